@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 from user_task_generation import generate_code_tasks, grade_code
-from user_task_generation._code_tasks.draft import Draft
+from user_task_generation._code_tasks.draft import CodeDraft
 from user_task_generation._code_tasks.family import find_family, load_family
 from user_task_generation._code_tasks.runner import Runner
 
@@ -84,7 +84,7 @@ def discrimination(folder, name, seeds):
     failed = []
     with Runner(timeout=60, isolation="off", workers=1, private=[]) as runner:
         for number, task in enumerate(tasks, 1):
-            draft, tests = Draft(family, 0, number), task["hidden_tests"]
+            draft, tests = CodeDraft(family, 0, number), task["hidden_tests"]
             # In one interpreter, since one for each variant would take twenty times as long.
             codes = [draft.code(one) for one in family.variants if draft.applies(one)]
             for row in runner.run(codes, name, [test["input"] for test in tests]):

@@ -5,29 +5,29 @@ Each name is imported on first use, so that the command line starts quickly.
 
 from importlib import import_module as _import_module
 
-from ._records.version import __version__ as __version__
+from ._core.version import __version__ as __version__
 
 _OFFERED = {
     "_authoring.checking": ["load_app"],
     "_catalog.bfcl": ["Function"],
-    "_catalog.model": ["App"],
+    "_catalog.app": ["App"],
     "_code_tasks.generation": ["CodeTaskSet", "generate_code_tasks"],
     "_code_tasks.grading": ["CodeGrades", "grade_code"],
     "_code_tasks.records": ["CodeResult"],
-    "_conversation.simulation": ["SimulationResult", "simulate"],
-    "_conversation.stage": ["Turn"],
-    "_conversation.users": ["User", "load_user"],
+    "_simulation.simulation": ["SimulationResult", "simulate"],
+    "_simulation.stage": ["Turn"],
+    "_episodes.users": ["User", "load_user"],
     "_export.exporting": ["ExportResult", "export"],
     "_generation.run": ["generate"],
     "_grading.expected": ["ExpectedCall"],
-    "_grading.grading": ["Grade", "Grades", "grade"],
+    "_simulation.grading": ["Grade", "Grades", "grade"],
     "_grading.verdict": ["Reason"],
     "_models.loading": ["load_model"],
     "_models.protocol": ["ChatModel", "ChatReply", "ChatRequest", "ToolCall"],
     "_models.receipts": ["Receipt"],
-    "_records.problems": ["InvalidFileError", "Problem", "TaskgenError"],
-    "_records.task": ["Step", "Task", "Unstated"],
-    "_records.task_file": ["TaskStream", "read_tasks", "write_tasks"],
+    "_core.problems": ["InvalidFileError", "Problem", "TaskgenError"],
+    "_core.task": ["Step", "Task", "Unstated"],
+    "_files.task_file": ["TaskStream", "read_tasks", "write_tasks"],
     "_rephrasing.rephrasing": ["rephrase"],
     "_sessions.workload": ["Query", "Workload", "build_users"],
     "_validation": ["validate"],

@@ -9,9 +9,9 @@ from ._authoring.checking import checked_app
 from ._catalog.batch_config import read_batch_config
 from ._catalog.loading import kind_of, read_files
 from ._catalog.locating import COMPOSITIONS, PRIMITIVES, AppFiles, pair_of, split_name
-from ._records.document import Document
-from ._records.output import StrPath
-from ._records.problems import InvalidFileError, Problem, invalid_file
+from ._core.problems import InvalidFileError, Problem, invalid_file
+from ._files.document import Document
+from ._files.output import StrPath
 
 _FAMILY_FILE = "family.json"
 _NAMING = "<app>_primitive_operation.json and <app>_primitive_operation_composition.json"

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from user_task_generation._records.problems import TaskgenError
+from user_task_generation._core.problems import TaskgenError
 from user_task_generation.argument_value_generator import (
     ARGUMENT_GENERATORS,
     load_plugin,

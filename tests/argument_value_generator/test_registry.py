@@ -9,7 +9,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from user_task_generation import argument_value_generator as package
-from user_task_generation._records.problems import TaskgenError
+from user_task_generation._core.problems import TaskgenError
 from user_task_generation.argument_value_generator import ARGUMENT_GENERATORS, Context
 
 NEEDED = {

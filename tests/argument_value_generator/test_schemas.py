@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator, validators
 
-from user_task_generation._records.problems import TaskgenError
+from user_task_generation._core.problems import TaskgenError
 from user_task_generation.argument_value_generator import Context
 
 NAME = "generate_from_schema"

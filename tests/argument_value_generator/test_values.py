@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from user_task_generation._records.problems import TaskgenError
+from user_task_generation._core.problems import TaskgenError
 from user_task_generation.argument_value_generator import (
     Context,
     faker,

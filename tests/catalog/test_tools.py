@@ -2,8 +2,9 @@ import pytest
 from support.apps import argument, composition, integer, one_of, operation, step, write_app
 
 from user_task_generation import ARGUMENT_GENERATORS, TaskgenError, generate, load_app, write_tasks
-from user_task_generation._catalog.tools import catalog_for_tasks, schema_fault, tools_of
-from user_task_generation._templates.scene import Scene
+from user_task_generation._catalog.tools import catalog_for_tasks, tools_of
+from user_task_generation._core.json_schema import schema_fault
+from user_task_generation._templates.context import RenderContext
 
 
 def tools_after_a_run(primitives, compositions):
@@ -58,7 +59,7 @@ def test_setup_keeps_line_ends_and_the_type_of_a_lone_placeholder():
     primitives = {"Go": operation("Go {{ n }}.", arguments=[one_of("n", 1)], setup=setup)}
     tools_after_a_run(primitives, {"c": composition("Go")})
     [entry] = catalog_for_tasks("tasks.json").operations["Go"].setup
-    assert entry.render({"n": 1}, Scene())["parameters"] == {
+    assert entry.render({"n": 1}, RenderContext())["parameters"] == {
         "plain": "a\r\nb\n",
         "text": "1\n",
         "lone": 1,

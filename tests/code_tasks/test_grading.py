@@ -9,7 +9,7 @@ from support.full_disk import on_a_full_disk
 
 from user_task_generation import InvalidFileError, grade_code
 from user_task_generation._code_tasks import runner
-from user_task_generation._records.bundled import load_schema
+from user_task_generation._files.bundled import load_schema
 
 RIGHT = "def solve(x):\n    return x * 2.5\n"
 WRONG = "def solve(x):\n    return 0\n"

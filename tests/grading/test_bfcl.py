@@ -4,7 +4,7 @@ from support.bfcl import PUBLIC_FILES, function, public_pair, read_lines, write_
 
 from user_task_generation import TaskgenError, grade
 from user_task_generation._catalog.bfcl import read_rows, standard_schema
-from user_task_generation._grading.names import safe_names
+from user_task_generation._catalog.tool_names import safe_names
 
 DIRTY = ["live_simple_106-63-0", "live_simple_112-68-0"]
 

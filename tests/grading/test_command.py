@@ -7,7 +7,7 @@ from support.apps import LEDGER_FLAGS, REPO
 from support.bfcl import read_lines, write_bfcl, write_lines
 from support.full_disk import on_a_full_disk
 
-from user_task_generation._records.bundled import load_schema
+from user_task_generation._files.bundled import load_schema
 
 SAMPLES = REPO / "tests" / "samples" / "v1"
 PUT = {"name": "Put", "arguments": {"value": 1}}

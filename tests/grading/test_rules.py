@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from user_task_generation._catalog.tool_names import safe_names
 from user_task_generation._grading.matching import pair_in_any_order
-from user_task_generation._grading.names import safe_names
 
 LAUNCH, SAVE, QUIT = ("DemoLaunch", {}), ("Save", {}), ("Quit", {})
 OPEN = ("Open", {"file": "a"})

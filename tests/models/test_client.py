@@ -15,12 +15,12 @@ from jsonschema import validate
 from support.apps import REPO
 from support.chat_server import ChatServer, in_turn
 
+from user_task_generation._core.problems import TaskgenError
+from user_task_generation._files.bundled import load_schema
 from user_task_generation._models.client import ModelClient
 from user_task_generation._models.loading import load_model
 from user_task_generation._models.protocol import ChatReply, ChatRequest, ToolCall
 from user_task_generation._models.receipts import Receipt, Totals, make_receipt
-from user_task_generation._records.bundled import load_schema
-from user_task_generation._records.problems import TaskgenError
 
 SAMPLES = REPO / "tests" / "samples" / "v1"
 DATABASE = Path("cache/replies.sqlite3")

@@ -3,10 +3,10 @@ import sys
 
 import pytest
 
+from user_task_generation._core.problems import TaskgenError
 from user_task_generation._models import loading
 from user_task_generation._models.endpoints import Endpoint
 from user_task_generation._models.loading import load_model
-from user_task_generation._records.problems import TaskgenError
 
 # Never connected to: every test here ends before a request is made.
 URL = "http://127.0.0.1:8000/v1"

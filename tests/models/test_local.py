@@ -13,10 +13,10 @@ from random import Random
 import pytest
 from support.tiny_models import SMOL, one_thread_torch, tiny_qwen, tiny_sliding_window
 
+from user_task_generation._core.problems import TaskgenError
 from user_task_generation._models.client import ModelClient
 from user_task_generation._models.loading import load_model
 from user_task_generation._models.protocol import ChatRequest
-from user_task_generation._records.problems import TaskgenError
 
 torch = one_thread_torch()
 transformers = pytest.importorskip("transformers")

@@ -12,10 +12,10 @@ from types import SimpleNamespace
 import pytest
 from support.chat_server import HANG_UP, STALL, ChatServer, Fault, Raw, Reply, in_turn, last_text
 
+from user_task_generation._core.problems import TaskgenError
 from user_task_generation._models.client import ModelClient
 from user_task_generation._models.loading import load_model
 from user_task_generation._models.protocol import ChatRequest, ToolCall
-from user_task_generation._records.problems import TaskgenError
 
 backend = pytest.importorskip("user_task_generation._models.server")
 KEY = "sk-test-0123456789"

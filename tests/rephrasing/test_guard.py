@@ -2,7 +2,7 @@ import pytest
 from support.rephrasing import Scripted, task
 
 from user_task_generation import ChatReply, Unstated, rephrase
-from user_task_generation._records.task_file import manifest_of
+from user_task_generation._files.task_file import manifest_of
 
 PATH = r"D:\Shared\rota.xlsx"
 CELL = task((f"Open {PATH}.", {"path": PATH}), ("Set B5 to 10.", {"cell": "B5", "value": 10}))

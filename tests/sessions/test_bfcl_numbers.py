@@ -6,7 +6,7 @@ from jsonschema import Draft202012Validator
 from support.bfcl import PUBLIC_FILES, function, public_pair, read_lines, write_bfcl, write_lines
 
 from user_task_generation import build_users, grade
-from user_task_generation._records.bundled import load_schema
+from user_task_generation._files.bundled import load_schema
 
 
 def versions(query, accepted=None, **schemas):

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from user_task_generation._templates.expression import Expression
 from user_task_generation._templates.limits import TemplateError
+from user_task_generation._templates.references import ReferenceText
 
 
 @pytest.mark.parametrize(
@@ -29,17 +29,17 @@ from user_task_generation._templates.limits import TemplateError
     ],
 )
 def test_expression(source, values, result):
-    found = Expression(source).evaluate(values)
+    found = ReferenceText(source).evaluate(values)
     assert (found, type(found)) == (result, type(result))
 
 
 @given(st.integers(-99, 99), st.integers(1, 99), st.integers(1, 99))
 def test_arithmetic_follows_precedence(a, b, c):
-    expression = Expression("${1.a} - ${1.b} * (${1.c} + 1) // ${1.b}")
+    expression = ReferenceText("${1.a} - ${1.b} * (${1.c} + 1) // ${1.b}")
     assert expression.evaluate([a, b, c, b]) == a - b * (c + 1) // b
 
 
 @pytest.mark.parametrize("source", ["${1.a} * ${1.a}", "-" * 200 + "${1.a}", "${1.a} % 0"])
 def test_runaway_arithmetic_is_refused(source):
     with pytest.raises(TemplateError):
-        Expression(source).evaluate([10**60, 10**60])
+        ReferenceText(source).evaluate([10**60, 10**60])

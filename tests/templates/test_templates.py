@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from jinja2 import StrictUndefined
 from jinja2.sandbox import SandboxedEnvironment
 
+from user_task_generation._templates.context import RenderContext
 from user_task_generation._templates.limits import TemplateError
-from user_task_generation._templates.scene import Scene
 from user_task_generation._templates.template import Condition, Template
 
 AT = "2026-03-04T09:30+00:00"
@@ -86,12 +86,12 @@ def test_argument_of_any_spelling_can_be_printed():
     ],
 )
 def test_value_is_given_only_if_the_text_shows_all_of_it(source, value, gives):
-    assert Template(source).say({"x": value}, Scene())[1] == ({"x"} if gives else set())
+    assert Template(source).say({"x": value}, RenderContext())[1] == ({"x"} if gives else set())
 
 
 def test_choice_is_seeded_and_gives_only_what_it_chose():
     template = Template("{{ ['plain', 'with ' ~ x] | choose }}")
-    said = [template.say({"x": 1}, Scene(random=Random(seed))) for seed in [*range(20)] * 2]
+    said = [template.say({"x": 1}, RenderContext(random=Random(seed))) for seed in [*range(20)] * 2]
     assert said[:20] == said[20:]
     assert set(said) == {("plain", frozenset()), ("with 1", frozenset("x"))}
 
@@ -130,7 +130,7 @@ def test_template_past_a_limit_or_outside_the_sandbox_is_refused(source):
 def test_condition_holds_when_an_optional_value_is_absent():
     condition = Condition("old != ${2.new}")
     cases = [{"old": 1, "2.new": 1}, {"old": 1, "2.new": 2}, {"old": 1}]
-    assert [condition.holds(values, Scene()) for values in cases] == [False, True, True]
+    assert [condition.holds(values, RenderContext()) for values in cases] == [False, True, True]
 
 
 TEXT = st.text(st.sampled_from("ab %s()\\\n\r\t.é'\"}$"), max_size=6).map(lambda t: f"{t}.")
@@ -163,7 +163,9 @@ FILTERED = [
 def test_shortcut_with_filters_says_what_the_sandbox_says(pieces, a, b):
     source, values = "".join(pieces), {"a": a, "b": b}
     through_jinja = Template(f"{{% if true %}}{source}{{% endif %}}")
-    assert Template(source).say(values, Scene()) == through_jinja.say(values, Scene())
+    assert Template(source).say(values, RenderContext()) == through_jinja.say(
+        values, RenderContext()
+    )
 
 
 @given(

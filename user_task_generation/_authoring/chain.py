@@ -1,12 +1,13 @@
-"""A sequence of operations, with the states and the named things that it leaves behind."""
+"""A sequence of operations, with the states and the named entities that it leaves behind."""
 
 from typing import NamedTuple
 
-from .._catalog.model import Argument, Operation, Slot
-from .._records.task import Json
+from .._catalog.composition_model import Slot
+from .._catalog.model import Argument, Operation
+from .._core.task import Json
 
 
-class Thing(NamedTuple):
+class Entity(NamedTuple):
     """A sheet, a file or the like, which the argument at `slot` names."""
 
     kind: str
@@ -21,7 +22,7 @@ class Thing(NamedTuple):
 class Chain(NamedTuple):
     operations: tuple[Operation, ...] = ()
     states: frozenset[str] = frozenset()
-    things: tuple[Thing, ...] = ()
+    entities: tuple[Entity, ...] = ()
     # Each mapped argument, and its source.
     mappings: tuple[tuple[Slot, Slot], ...] = ()
 
@@ -33,50 +34,50 @@ class Chain(NamedTuple):
         """The chain with one more step, unless the app could not take that step."""
         if not self.states.issuperset(operation.requires):
             return None
-        things, mappings, taken = list(self.things), list(self.mappings), set[Slot]()
+        entities, mappings, taken = list(self.entities), list(self.mappings), set[Slot]()
         within = frozenset(operation.requires)
         # An argument that only a mapping can fill has the first pick.
         for argument in sorted(
             operation.arguments.values(), key=lambda one: not needs_mapping(one)
         ):
             slot, kind = Slot(len(self.operations), argument.name), argument.acts_on
-            found = [thing for thing in self.at_hand(kind, operation) if thing.slot not in taken]
+            found = [entity for entity in self.at_hand(kind, operation) if entity.slot not in taken]
             if found:
-                thing = max(found, key=lambda thing: (thing.made, thing.slot.step))
-                taken.add(thing.slot)
-                mappings.append((slot, thing.slot))
-                things[things.index(thing)] = thing._replace(deleted=bool(argument.deletes))
+                entity = max(found, key=lambda entity: (entity.made, entity.slot.step))
+                taken.add(entity.slot)
+                mappings.append((slot, entity.slot))
+                entities[entities.index(entity)] = entity._replace(deleted=bool(argument.deletes))
             elif needs_mapping(argument):
                 return None
             elif argument.source and (named := argument.creates or kind):
                 made, gone = bool(argument.creates), bool(argument.deletes)
-                things.append(Thing(named, slot, made, within, deleted=gone))
+                entities.append(Entity(named, slot, made, within, deleted=gone))
         ended = {*operation.removes, *operation.provides} - (within - {*operation.removes})
         return Chain(
             (*self.operations, operation),
             self.states.difference(operation.removes).union(operation.provides),
-            tuple(one._replace(lapsed=one.lapsed | (one.within & ended)) for one in things),
+            tuple(one._replace(lapsed=one.lapsed | (one.within & ended)) for one in entities),
             tuple(mappings),
         )
 
-    def at_hand(self, kind: str | None, operation: Operation) -> list[Thing]:
+    def at_hand(self, kind: str | None, operation: Operation) -> list[Entity]:
         """A sheet of a file that was closed is out of reach of a step that needs an open file."""
         return [
-            thing
-            for thing in self.things
-            if thing.kind == kind
-            and not thing.deleted
-            and thing.lapsed.isdisjoint(operation.requires)
+            entity
+            for entity in self.entities
+            if entity.kind == kind
+            and not entity.deleted
+            and entity.lapsed.isdisjoint(operation.requires)
         ]
 
     def composition(self) -> dict[str, Json]:
         """As the composition file has it. A step's label is its number."""
         # Chance must not create a name twice, or bring a deleted one back.
         different = [
-            (earlier.slot, thing.slot)
-            for thing in self.things
-            for earlier in self.things
-            if earlier.kind == thing.kind and earlier.slot.step < thing.slot.step
+            (earlier.slot, entity.slot)
+            for entity in self.entities
+            for earlier in self.entities
+            if earlier.kind == entity.kind and earlier.slot.step < entity.slot.step
         ]
         labelled = {source.step for _, source in self.mappings}
         labelled |= {slot.step for pair in different for slot in pair}

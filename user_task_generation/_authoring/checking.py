@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from .._catalog.app import App
 from .._catalog.loading import Reading, read_files
 from .._catalog.locating import AppFiles, check_app_name, find_app, pair_of, split_name
-from .._catalog.model import App
-from .._records.output import StrPath
-from .._records.problems import InvalidFileError, TaskgenError
+from .._core.problems import InvalidFileError, TaskgenError
+from .._files.output import StrPath
 from .trials import try_compositions
 
 

@@ -8,19 +8,20 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from .._catalog.app import Catalog
 from .._catalog.compositions import read_compositions
 from .._catalog.loading import read_files
 from .._catalog.locating import AppFiles, apps_in
-from .._catalog.model import Catalog, Operation
-from .._records.bundled import BUNDLED_ASSETS
-from .._records.document import Document
-from .._records.node import Node
-from .._records.notices import notice
-from .._records.output import atomic_write, check_writable
-from .._records.problems import InvalidFileError, TaskgenError
-from .._records.schema_check import members
-from .._records.seeding import stream
-from .._records.task import Json
+from .._catalog.model import Operation
+from .._core.notices import notice
+from .._core.problems import InvalidFileError, TaskgenError
+from .._core.seeding import stream
+from .._core.task import Json
+from .._files.bundled import BUNDLED_ASSETS
+from .._files.document import Document
+from .._files.node import Node
+from .._files.output import atomic_write, check_writable
+from .._files.schema_check import members
 from ..argument_value_generator._files import AssetFiles
 from .chain import Chain, needs_mapping
 from .checking import locate_app

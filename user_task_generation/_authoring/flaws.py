@@ -1,6 +1,7 @@
 """What makes a valid chain one that nobody would ask for."""
 
-from .._catalog.model import Catalog, Operation
+from .._catalog.app import Catalog
+from .._catalog.model import Operation
 from .chain import Chain
 
 
@@ -53,7 +54,7 @@ def _undoes(chain: Chain, operation: Operation) -> bool:
     """Whether it deletes what was made and never used, and makes nothing in its place."""
     arguments = operation.arguments.values()
     used = {source for _, source in chain.mappings}
-    doomed = (thing for one in arguments for thing in chain.at_hand(one.deletes, operation))
-    return any(thing.made and thing.slot not in used for thing in doomed) and not any(
+    doomed = (entity for one in arguments for entity in chain.at_hand(one.deletes, operation))
+    return any(entity.made and entity.slot not in used for entity in doomed) and not any(
         one.creates for one in arguments
     )

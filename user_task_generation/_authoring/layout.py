@@ -3,7 +3,7 @@
 import json
 import re
 
-from .._records.task import Json
+from .._core.task import Json
 
 _WIDTH = 100
 

@@ -5,10 +5,10 @@ import os
 from pathlib import Path
 
 from .._catalog.locating import COMPOSITIONS, PRIMITIVES, AppFiles, Kind, apps_in, standard_files
-from .._records.bundled import schema_path
-from .._records.output import atomic_write, check_writable
-from .._records.problems import TaskgenError
-from .._records.task import Json
+from .._core.problems import TaskgenError
+from .._core.task import Json
+from .._files.bundled import schema_path
+from .._files.output import atomic_write, check_writable
 from .layout import layout
 from .names import words_of
 

@@ -3,17 +3,18 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from .._catalog.model import Catalog, Composition, Generated
-from .._catalog.tools import schema_fault
-from .._generation.lane import Lane, Redraw
+from .._catalog.app import Catalog
+from .._catalog.composition_model import Composition, Generated
+from .._core.json_schema import schema_fault
+from .._core.task import Json
+from .._files.node import Node
+from .._generation.context import DraftContext, Redraw
 from .._generation.plan import Draft, Plan, named_values
 from .._generation.selection import MOST_MISSES
 from .._generation.settings import Settings
-from .._records.node import Node
-from .._records.task import Json
+from .._templates.context import RenderContext
 from .._templates.json_template import JsonTemplate
 from .._templates.limits import TemplateError
-from .._templates.scene import Scene
 
 _DRAFTS = 8
 # An asset may count on a redraw after these. Any other failure is a fault even if it is rare.
@@ -45,13 +46,16 @@ def try_compositions(catalog: Catalog) -> None:
 
 def _faults(app_name: str, composition: Composition) -> list[Redraw]:
     settings = Settings()
-    plan, lane = Plan(app_name, composition, settings), Lane(settings.now, composition.id, "trial")
+    plan, context = (
+        Plan(app_name, composition, settings),
+        DraftContext(settings.now, composition.id, "trial"),
+    )
     faults: list[Redraw] = []
     unlucky: list[Redraw] = []
     drafted = 0
     while drafted < _DRAFTS and len(unlucky) < MOST_MISSES:
         try:
-            faults += _check_draft(composition, plan.draft(lane), lane)
+            faults += _check_draft(composition, plan.draft(context), context)
             drafted += 1
         except Redraw as redraw:
             if redraw.code not in _BAD_LUCK:
@@ -65,7 +69,7 @@ def _faults(app_name: str, composition: Composition) -> list[Redraw]:
     return [Redraw(cause.node, cause.code, f"all {MOST_MISSES:,} drafts failed: {cause}{mend}")]
 
 
-def _check_draft(composition: Composition, draft: Draft, lane: Lane) -> Iterator[Redraw]:
+def _check_draft(composition: Composition, draft: Draft, context: DraftContext) -> Iterator[Redraw]:
     for spec, step in zip(composition.steps, draft.steps, strict=True):
         yield from _check_renders(
             spec.operation.node, "setup", spec.operation.setup, step.arguments
@@ -76,7 +80,7 @@ def _check_draft(composition: Composition, draft: Draft, lane: Lane) -> Iterator
                 whose = "a generated value" if isinstance(fill, Generated) else "the value"
                 message = f'{whose} of "{name}" breaks its schema: {reason}; change one of them'
                 yield Redraw(fill.node, "invalid-value", message)
-    values = named_values(composition, lane.filled)
+    values = named_values(composition, context.filled)
     yield from _check_renders(composition.node, "setup", composition.setup, values)
     if composition.evaluator:
         yield from _check_renders(composition.node, "evaluator", [composition.evaluator], values)
@@ -88,6 +92,6 @@ def _check_renders(
     for template in templates:
         try:
             if template.required <= values.keys():
-                template.render(values, Scene())
+                template.render(values, RenderContext())
         except TemplateError as error:
             yield Redraw(owner.member(key), error.code, str(error))

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from random import Random
 from typing import NamedTuple, TypeAlias
 
-from .._catalog.model import Catalog, Operation
+from .._catalog.app import Catalog
+from .._catalog.model import Operation
 from .chain import Chain, needs_mapping
 from .flaws import Flaws, opens
 
@@ -16,7 +17,7 @@ MOST_REJECTIONS = 12
 # How many flaws a chain may have, and the moves spent on that, before more are allowed.
 _STANDARDS = ((0, 400), (1, 400), (math.inf, MOST_MOVES))
 
-# A state, or a kind of thing that there is one of.
+# A state, or a kind of entity that there is one of.
 _Facts: TypeAlias = frozenset[str | tuple[str | None]]
 
 
@@ -149,7 +150,7 @@ class Walk:
         may_open = spare_flaws > 0 or all(one.launch for one in chain.operations)
         if not left or (target.launch and chain.operations) or (opens(target) and not may_open):
             return False
-        facts = chain.states | {(one.kind,) for one in chain.things if not one.deleted}
+        facts = chain.states | {(one.kind,) for one in chain.entities if not one.deleted}
         return self._can_provide(self._needs[target.name] - facts, facts, left - 1, may_open)
 
     def _can_provide(self, missing: _Facts, facts: _Facts, steps: int, may_open: bool) -> bool:

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from .._records.document import Document
-from .._records.output import StrPath
-from .._records.problems import Problem, invalid_file
-from .._records.schema_check import check_schema, members
-from .._records.task import Json
+from .._core.problems import Problem, invalid_file
+from .._core.task import Json
+from .._files.document import Document
+from .._files.output import StrPath
+from .._files.schema_check import check_schema, members
 from .loading import kind_of
 
 

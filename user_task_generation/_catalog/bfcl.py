@@ -5,10 +5,10 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
-from .._records.json_stream import convert_record, read_records
-from .._records.output import StrPath
-from .._records.problems import invalid_file
-from .._records.task import Json
+from .._core.problems import invalid_file
+from .._core.task import Json
+from .._files.json_stream import convert_record, read_records
+from .._files.output import StrPath
 from .tools import Tool
 
 # Each parameter's accepted values. An object among them, or in a list among them, lists the

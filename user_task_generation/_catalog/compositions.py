@@ -1,10 +1,11 @@
 """Reading the composition file, against the operations."""
 
-from .._records.node import Node
-from .._records.problems import suggest
-from .._templates.expression import Reference
+from .._core.problems import suggest
+from .._files.node import Node
+from .._templates.references import Reference
 from ..argument_value_generator._files import AssetFiles
-from .model import Composition, Generated, Operation, Slot, StepSpec, Wording, origin
+from .composition_model import Composition, Generated, Slot, StepSpec, origin
+from .model import Operation, Wording
 from .operations import has_errors_since
 from .steps import StepReader
 from .texts import read_constraints, read_json_template, read_wordings

@@ -4,15 +4,15 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from .._records.document import Document
-from .._records.manifest import AppDefinition
-from .._records.node import Node
-from .._records.problems import InvalidFileError, Problem, TaskgenError
-from .._records.task import Json
+from .._core.problems import InvalidFileError, Problem, TaskgenError
+from .._core.task import Json
+from .._files.document import Document
+from .._files.manifest import AppDefinition
+from .._files.node import Node
 from ..argument_value_generator._files import AssetFiles
+from .app import Catalog
 from .compositions import read_compositions
 from .locating import COMPOSITIONS, PRIMITIVES, AppFiles, Kind
-from .model import Catalog
 from .operations import read_operations
 
 _NOUNS = {PRIMITIVES: "primitive operations", COMPOSITIONS: "compositions", "tasks": "tasks"}

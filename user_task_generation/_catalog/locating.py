@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
-from .._records.bundled import BUNDLED_ASSETS
-from .._records.output import StrPath
-from .._records.problems import TaskgenError, suggest
+from .._core.problems import TaskgenError, suggest
+from .._files.bundled import BUNDLED_ASSETS
+from .._files.output import StrPath
 
 Kind: TypeAlias = Literal["primitive_operation", "primitive_operation_composition"]
 PRIMITIVES: Kind = "primitive_operation"

@@ -1,8 +1,8 @@
 """Reading the primitive file."""
 
-from .._records.node import Node
-from .._records.problems import suggest
-from .._records.task import Json
+from .._core.problems import suggest
+from .._core.task import Json
+from .._files.node import Node
 from ..argument_value_generator._files import AssetFiles
 from .model import Argument, Operation, Wording
 from .texts import read_constraints, read_json_template, read_wordings
@@ -63,6 +63,7 @@ def _operation(node: Node, files: AssetFiles, sound: bool) -> Operation:
         requires=_states(node, "requires"),
         provides=_states(node, "provides"),
         removes=_states(node, "removes"),
+        selects=_states(node, "selects"),
         launch=launch,
         implied=node.get("implied", launch),
         read_only=node.get("read_only", False),

@@ -5,14 +5,15 @@ from pathlib import PurePath
 
 from msgspec.structs import replace
 
-from .._records.node import Node
-from .._records.problems import suggest
-from .._records.schema_check import is_ignored
-from .._records.task import json_type
-from .._templates.expression import SELF, Expression, Reference, has_reference
+from .._core.problems import suggest
+from .._core.task import json_type
+from .._files.node import Node
+from .._files.schema_check import is_ignored
 from .._templates.limits import TemplateError
+from .._templates.references import SELF, Reference, ReferenceText, has_reference
 from ..argument_value_generator._files import AssetFiles
-from .model import Argument, Fill, Fixed, Generated, Link, Mapped, Operation, Slot, StepSpec, Types
+from .composition_model import Fill, Fixed, Generated, Link, Mapped, Slot, StepSpec
+from .model import Argument, Operation, Types
 from .operations import arguments_are_known
 from .value_sources import bind
 
@@ -192,12 +193,12 @@ class StepReader:
 
     def _link(self, node: Node) -> Link | None:
         try:
-            return self._linked(Expression(node.value), node)
+            return self._linked(ReferenceText(node.value), node)
         except TemplateError as error:
             node.error(error.code, str(error))
             return None
 
-    def _linked(self, expression: Expression, node: Node) -> Link | None:
+    def _linked(self, expression: ReferenceText, node: Node) -> Link | None:
         slots = [self._resolve_within(reference, node) for reference in expression.references]
         found = tuple(filter(None, slots))
         for slot in found:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeAlias, TypeVar
 
-from .._records.node import Node
+from .._files.node import Node
 from .._templates.json_template import JsonTemplate
 from .._templates.limits import TemplateError
 from .._templates.template import Condition, Template

@@ -6,13 +6,14 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
-from .._records.manifest import read_manifest
-from .._records.output import StrPath
-from .._records.problems import InvalidFileError, TaskgenError
-from .._records.task import Json
+from .._core.problems import InvalidFileError, TaskgenError
+from .._core.task import Json
+from .._files.manifest import read_manifest
+from .._files.output import StrPath
+from .app import Catalog
 from .loading import read_definition, read_files
 from .locating import AppFiles, pair_of
-from .model import Argument, Catalog, Operation, Types
+from .model import Argument, Operation, Types
 
 # These stop values from being drawn, but take nothing from a tool except a type.
 _HARMLESS_TO_TOOLS = ("unknown-generator", "impossible-parameter")
@@ -66,25 +67,6 @@ def tools_of(catalog: Catalog) -> dict[str, Tool]:
             for name, fill in step.fills.items():
                 used.setdefault((step.operation.name, name), []).append(fill.types)
     return {name: _tool(operation, used) for name, operation in catalog.operations.items()}
-
-
-def schema_fault(schema: dict[str, Json], value: Json) -> str | None:
-    """Why a value is not valid under a schema; None if it is. Nothing is ever fetched."""
-    from jsonschema import Draft202012Validator
-    from jsonschema.exceptions import best_match
-    from referencing import Registry
-    from referencing.exceptions import Unresolvable
-
-    try:
-        error = best_match(Draft202012Validator(schema, registry=Registry()).iter_errors(value))
-    except Unresolvable as unresolvable:
-        return f"the schema's $ref {unresolvable.ref} is not inside it"
-    except RecursionError:
-        return "the schema's $ref leads back to itself"
-    if error is None:
-        return None
-    place = ".".join(map(str, error.absolute_path))
-    return f"{place}: {error.message[:200]}" if place else error.message[:200]
 
 
 def _tool(operation: Operation, used: dict[tuple[str, str], list[Types]]) -> Tool:

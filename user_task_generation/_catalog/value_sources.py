@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Mapping
 
-from .._records.node import Node
-from .._records.problems import suggest
-from .._records.schema_check import members
-from .._records.task import Json
-from .._templates.expression import SELF, Expression
+from .._core.problems import suggest
+from .._core.task import Json
+from .._files.node import Node
+from .._files.schema_check import members
 from .._templates.limits import TemplateError
+from .._templates.references import SELF, ReferenceText
 from ..argument_value_generator import ARGUMENT_GENERATORS
 from ..argument_value_generator._binding import Binding, parameter_faults, parameters_of
 from ..argument_value_generator._builtin import ParameterError
@@ -72,9 +72,9 @@ def _refers_to_self(value: Json) -> bool:
     return isinstance(value, str) and f"${{{SELF}." in value
 
 
-def _own_expression(node: Node, earlier: Collection[str]) -> Expression | None:
+def _own_expression(node: Node, earlier: Collection[str]) -> ReferenceText | None:
     try:
-        expression = Expression(node.value)
+        expression = ReferenceText(node.value)
     except TemplateError as error:
         node.error(error.code, str(error))
         return None

@@ -11,8 +11,8 @@ from click.core import ParameterSource
 from .._authoring.checking import locate_app
 from .._catalog.batch_config import read_batch_config
 from .._catalog.locating import COMPOSITIONS, PRIMITIVES, AppFiles, apps_in, check_app_name
-from .._records.bundled import BUNDLED_ASSETS
-from .._records.probability import ProbabilityRange
+from .._core.probability import ProbabilityRange
+from .._files.bundled import BUNDLED_ASSETS
 from .options import PATH, F, asset_dir_option
 
 # A key of `basic_config`: the option that it sets, and how its value is read.

@@ -9,7 +9,7 @@ import click
 from .._code_tasks.generation import MAX_TOKENS, generate_code_tasks
 from .._code_tasks.grading import grade_code
 from .._code_tasks.runner import DEFAULT_TIMEOUT, MAX_TIMEOUT
-from .._records.counting import count_of, share
+from .._core.counting import count_of, share
 from .console import PARTIAL, Progress, summary
 from .options import PATH, WholeNumber, asset_dir_option, parse_range, plugin_option, seed_option
 

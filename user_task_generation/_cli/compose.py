@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from .._authoring.composing import compose
-from .._records.counting import count_of
+from .._core.counting import count_of
 from .console import PARTIAL, Progress, summary, table
 from .options import WholeNumber, asset_dir_option, plugin_option, seed_option
 

@@ -9,8 +9,8 @@ from typing import Self, TypeVar
 
 import click
 
-from .._records.notices import LOGGER
-from .._records.problems import visible
+from .._core.notices import LOGGER
+from .._core.problems import visible
 
 PARTIAL = 3
 _SECONDS_BETWEEN_LINES = 10

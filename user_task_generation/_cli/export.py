@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
+from .._core.counting import count_of, share
 from .._export.exporting import SPLIT_BY, Export
 from .._export.formats import FORMATS
 from .._export.splitting import parse_split
-from .._records.counting import count_of, share
 from .._report.patterns import PartPatterns
 from .console import Progress, summary
 from .options import PATH, parsed_by, seed_option, tools_option

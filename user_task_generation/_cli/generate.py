@@ -7,12 +7,12 @@ import click
 
 from .._authoring.checking import checked_app
 from .._catalog.loading import read_files
+from .._core.clock import resolve_now
+from .._core.counting import count_of, share
+from .._core.problems import InvalidFileError, TaskgenError
+from .._files.replacing import check_output
+from .._files.task_file import manifest_of, write_tasks
 from .._generation.run import generate
-from .._records.clock import resolve_now
-from .._records.counting import count_of, share
-from .._records.problems import InvalidFileError, TaskgenError
-from .._records.replacing import check_output
-from .._records.task_file import manifest_of, write_tasks
 from .app_choice import AppChoice, app_options, choose_apps
 from .console import PARTIAL, Progress, summary, table
 from .options import (
@@ -30,7 +30,7 @@ from .rephrase_options import Rephraser, rephrase_options, rephrasing_facts
 _DRY_SHOWN = 5
 
 
-class _Outcome(NamedTuple):
+class _AppResult(NamedTuple):
     status: int
     tasks: int
     note: str
@@ -109,7 +109,7 @@ def command(**options: Any) -> None:
         raise click.UsageError("with several apps, --out-file must hold {app_name}")
     rephraser = Rephraser(options, options.pop("rephrase_probability"))
 
-    def run(app: AppChoice) -> _Outcome:
+    def run(app: AppChoice) -> _AppResult:
         return _generate_app(app, out_dir, out_file, rephraser, **options)
 
     if len(apps) == 1:
@@ -122,7 +122,7 @@ def command(**options: Any) -> None:
             click.echo(
                 error if isinstance(error, InvalidFileError) else f"Error: {error}", err=True
             )
-            outcomes.append(_Outcome(1, 0, "failed; see above"))
+            outcomes.append(_AppResult(1, 0, "failed; see above"))
     click.echo(err=True)
     rows = [[app.name, one.tasks, one.note] for app, one in zip(apps, outcomes, strict=True)]
     table([["App", "Tasks", "Result"], *rows])
@@ -139,7 +139,7 @@ def _generate_app(
     num_tasks: int,
     seed: int,
     **options: Any,
-) -> _Outcome:
+) -> _AppResult:
     files = choice.locate()
     app = checked_app(read_files(files))
     for warning in app.warnings:
@@ -170,9 +170,9 @@ def _generate_app(
     }
     summary(f"Wrote {count_of(written, 'task')} to {path}", facts)
     if written == num_tasks:
-        return _Outcome(0, written, str(path))
+        return _AppResult(0, written, str(path))
     _explain_shortfall(num_tasks - written, counts["compositions"], counts["dry"])
-    return _Outcome(PARTIAL, written, f"{path} (ran dry)")
+    return _AppResult(PARTIAL, written, f"{path} (ran dry)")
 
 
 def _explain_shortfall(missing: int, made: dict[str, int], dry: dict[str, str]) -> None:

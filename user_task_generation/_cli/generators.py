@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 import click
 
-from .._records.problems import TaskgenError, suggest
-from .._records.seeding import stream
-from .._records.task import Json
+from .._core.problems import TaskgenError, suggest
+from .._core.seeding import stream
+from .._core.task import Json
 from ..argument_value_generator import ARGUMENT_GENERATORS, Context
 from ..argument_value_generator._binding import Binding, parameter_faults, parameters_of
 from ..argument_value_generator._builtin import Builtin, choices_in

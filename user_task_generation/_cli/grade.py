@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from .._grading.grading import grade
-from .._records.counting import count_of
+from .._core.counting import count_of
+from .._simulation.grading import grade
 from .console import PARTIAL, Progress, summary
 from .options import PATH, answers_option, tools_option
 

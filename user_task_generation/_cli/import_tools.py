@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from .._authoring.importing.importing import import_tools
-from .._records.counting import count_of
+from .._core.counting import count_of
 from .console import PARTIAL, Progress, summary, table
 from .options import PATH, asset_dir_option
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from .._records.version import __version__
+from .._core.version import __version__
 
 # Each name's module has a `command`. The summaries are here so that --help imports none of them.
 _COMMANDS = {
@@ -44,7 +44,7 @@ class _Taskgen(click.Group):
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         if args[0] not in _COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
-            from .._records.problems import suggest
+            from .._core.problems import suggest
 
             ctx.fail(f'there is no command "{args[0]}"{suggest(args[0], _COMMANDS)}')
         return super().resolve_command(ctx, args)
@@ -54,7 +54,7 @@ class _Taskgen(click.Group):
             formatter.write_dl([(name, summary) for name, (_, summary) in _COMMANDS.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
-        from .._records.problems import InvalidFileError, TaskgenError
+        from .._core.problems import InvalidFileError, TaskgenError
         from .console import showing_notices
 
         try:

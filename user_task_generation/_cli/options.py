@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 
 import click
 
-from .._records.notices import notice
-from .._records.probability import ProbabilityRange
-from .._records.problems import TaskgenError
+from .._core.notices import notice
+from .._core.probability import ProbabilityRange
+from .._core.problems import TaskgenError
 
 # Existence is left to the library, whose message names the cause, with exit status 1.
 PATH = click.Path(path_type=Path, readable=False)

@@ -9,12 +9,12 @@ import click
 from msgspec.structs import replace
 
 from .._authoring.checking import load_app
-from .._catalog.model import App
+from .._catalog.app import App
+from .._core.counting import count_of
+from .._core.probability import ProbabilityRange
+from .._core.problems import TaskgenError, suggest, visible
+from .._core.task import Json, Task, Unstated, values_of
 from .._generation.run import generate
-from .._records.counting import count_of
-from .._records.probability import ProbabilityRange
-from .._records.problems import TaskgenError, suggest, visible
-from .._records.task import Json, Task, Unstated, values_of
 from .._templates.mentions import value_spans
 from .options import (
     WholeNumber,

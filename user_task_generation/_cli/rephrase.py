@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from .._records.counting import count_of
-from .._records.probability import ProbabilityRange
-from .._records.replacing import check_output
-from .._records.task_file import manifest_of, read_tasks, write_tasks
+from .._core.counting import count_of
+from .._core.probability import ProbabilityRange
+from .._files.replacing import check_output
+from .._files.task_file import manifest_of, read_tasks, write_tasks
 from .console import Progress, summary
 from .options import PATH, parse_range, seed_option
 from .rephrase_options import Rephraser, rephrase_options, rephrasing_facts

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .._records.counting import count_of, share
-from .._records.notices import notice
-from .._records.output import check_writable
-from .._records.probability import ProbabilityRange
-from .._records.task import Json, Task
-from .._records.task_file import TaskStream
+from .._core.counting import count_of, share
+from .._core.notices import notice
+from .._core.probability import ProbabilityRange
+from .._core.task import Json, Task
+from .._files.output import check_writable
+from .._files.task_file import TaskStream
 from .._rephrasing.rephrasing import rephrase
 from .console import Progress
 from .options import PATH, F, WholeNumber

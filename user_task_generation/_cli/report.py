@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from .._records.output import atomic_write, pretty_json
-from .._records.problems import visible
-from .._records.replacing import check_output
+from .._core.problems import visible
+from .._files.output import atomic_write, pretty_json
+from .._files.replacing import check_output
 from .._report.findings import Report
 from .._report.rendering import render
 from .._report.reporting import as_json, make_report

@@ -7,9 +7,9 @@ from typing import Any, get_args
 
 import click
 
-from .._records.counting import count_of, share
-from .._records.manifest import read_manifest
-from .._records.replacing import check_output
+from .._core.counting import count_of, share
+from .._files.manifest import read_manifest
+from .._files.replacing import check_output
 from .._sessions.schedule import Arrival, Options
 from .._sessions.workload import build_users
 from .console import Progress, summary, table

@@ -8,21 +8,21 @@ from typing import Any
 
 import click
 
-from .._conversation.model_user import JUDGED_ATTEMPTS
-from .._conversation.simulation import (
+from .._core.counting import count_of
+from .._core.notices import notice
+from .._episodes.model_user import JUDGED_ATTEMPTS
+from .._episodes.speech import shown
+from .._episodes.users import STRATEGIES
+from .._models.cache import DEFAULT_CACHE_DIR
+from .._models.loading import load_model
+from .._models.protocol import ChatModel, Message
+from .._simulation.simulation import (
     DEFAULT_CONCURRENCY,
     DEFAULT_MAX_TURNS,
     DEFAULT_TURN_TIMEOUT,
     SimulationResult,
     simulate,
 )
-from .._conversation.speech import shown
-from .._conversation.users import STRATEGIES
-from .._models.cache import DEFAULT_CACHE_DIR
-from .._models.loading import load_model
-from .._models.protocol import ChatModel, Message
-from .._records.counting import count_of
-from .._records.notices import notice
 from .console import PARTIAL, Progress, summary
 from .options import PATH, WholeNumber, answers_option, seed_option, tools_option
 

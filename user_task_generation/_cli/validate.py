@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from .._catalog.locating import find_app
-from .._records.counting import count_of
-from .._records.output import pretty_json
-from .._records.problems import TaskgenError
+from .._core.counting import count_of
+from .._core.problems import TaskgenError
+from .._files.output import pretty_json
 from .._validation import Survey
 from .options import PATH, asset_dir_option, format_option, plugin_option
 

@@ -3,17 +3,17 @@
 from collections.abc import Mapping
 
 from .._catalog.model import ValueSource
-from .._records.seeding import stream
-from .._records.task import Json
+from .._core.seeding import stream
+from .._core.task import Json
+from .._templates.context import RenderContext
 from .._templates.limits import TemplateError
-from .._templates.scene import Scene
 from ..argument_value_generator import Context
 from ..argument_value_generator._binding import GeneratorFailure
 from ..argument_value_generator._builtin import ParameterError
-from .model import Case, Family, Place, Program
+from .model import Family, FixedInput, Program, SourcePosition
 
 
-class Draft:
+class CodeDraft:
     """Each part has a stream of its own, so that the ticket tells nothing of the tests.
 
     Raises InvalidFileError. Generators share state, so only one thread may draw at a time.
@@ -25,8 +25,8 @@ class Draft:
         self.parameters = _fill(family.parameters, {}, self._context("parameters"))
         self.values = {**self.parameters, "function": family.function}
 
-    def scene(self, *part: str | int) -> Scene:
-        return Scene(random=stream(*self._name, "wording", *part))
+    def render_context(self, *part: str | int) -> RenderContext:
+        return RenderContext(random=stream(*self._name, "wording", *part))
 
     def rows(self, part: str | int) -> list[dict[str, Json]]:
         family, context = self.family, self._context("table", part)
@@ -36,24 +36,26 @@ class Draft:
     def input_of(self, rows: list[dict[str, Json]], part: str | int) -> Json:
         """The function's argument: the rows, or the text that the family makes of them."""
         text = self.family.input_text
-        return text.render({**self.values, "rows": rows}, self.scene(part)) if text else rows
+        return (
+            text.render({**self.values, "rows": rows}, self.render_context(part)) if text else rows
+        )
 
-    def case(self, case: Case) -> Json:
+    def case(self, case: FixedInput) -> Json:
         try:
-            return case.template.render(self.values, self.scene("case"))
+            return case.template.render(self.values, self.render_context("case"))
         except TemplateError as error:
-            raise Place.of(case.node).fault(error.code, str(error)) from None
+            raise SourcePosition.of(case.node).fault(error.code, str(error)) from None
 
     def code(self, program: Program) -> str:
-        return program.text.render(self.values, self.scene("code")).strip("\n") + "\n"
+        return program.text.render(self.values, self.render_context("code")).strip("\n") + "\n"
 
     def applies(self, program: Program) -> bool:
         for condition, node in program.when:
             try:
-                if not condition.holds(self.values, Scene()):
+                if not condition.holds(self.values, RenderContext()):
                     return False
             except TemplateError as error:
-                raise Place.of(node).fault(error.code, str(error)) from None
+                raise SourcePosition.of(node).fault(error.code, str(error)) from None
         return True
 
     def _context(self, *part: str | int) -> Context:
@@ -75,5 +77,5 @@ def _fill(
             )
             values[name] = draw(context)
         except (ParameterError, TemplateError, GeneratorFailure) as error:
-            raise Place.of(source.node).fault("generator-failed", str(error)) from None
+            raise SourcePosition.of(source.node).fault("generator-failed", str(error)) from None
     return {name: values[name] for name in sources}

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from .._records.bundled import BUNDLED_ASSETS
-from .._records.document import Document, Pointer
-from .._records.node import Node
-from .._records.output import StrPath
-from .._records.problems import InvalidFileError, Problem, TaskgenError, suggest
-from .._records.task import Json
-from .draft import Draft
+from .._core.problems import InvalidFileError, Problem, TaskgenError, suggest
+from .._core.task import Json
+from .._files.bundled import BUNDLED_ASSETS
+from .._files.document import Document, Pointer
+from .._files.node import Node
+from .._files.output import StrPath
+from .draft import CodeDraft
 from .extraction import bound_names, parse
 from .model import Family, Program
 from .reading import FamilyReader
@@ -90,10 +90,10 @@ class _Trials:
     def run(self) -> list[Problem]:
         for number in range(_TRIALS):
             with self._collecting():
-                self._try(Draft(self._family, 0, number))
+                self._try(CodeDraft(self._family, 0, number))
         return list(self._found.values())
 
-    def _try(self, draft: Draft) -> None:
+    def _try(self, draft: CodeDraft) -> None:
         family = self._family
         programs = [family.present]
         with self._collecting():
@@ -109,9 +109,9 @@ class _Trials:
         for note in family.filler:
             with self._collecting():
                 if note.template:
-                    filler_note(note, family.function, draft.scene("filler"))
+                    filler_note(note, family.function, draft.render_context("filler"))
         if family.rules.template:
-            family.rules.render(draft.values, draft.scene("rules"))
+            family.rules.render(draft.values, draft.render_context("rules"))
         texts = (family.ticket, family.rules, family.present.text, family.input_text)
         if "table" not in self._broken and all(text is None or text.template for text in texts):
             bare_ticket(draft)
@@ -125,7 +125,7 @@ class _Trials:
                 self._found.setdefault((problem.file, problem.line, problem.column), problem)
 
 
-def _check_code(draft: Draft, program: Program) -> None:
+def _check_code(draft: CodeDraft, program: Program) -> None:
     if program.text.template is None or not draft.applies(program):
         return
     place, function = program.text.place, draft.family.function

@@ -6,18 +6,18 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from .._records.manifest import Manifest, read_manifest, write_manifest
-from .._records.notices import notice
-from .._records.output import StrPath, atomic_write, json_line
-from .._records.probability import Probability, ProbabilityRange
-from .._records.problems import TaskgenError
-from .._records.replacing import check_output
-from .._records.seeding import fingerprint
-from .draft import Draft
+from .._core.notices import notice
+from .._core.probability import Probability, ProbabilityRange
+from .._core.problems import TaskgenError
+from .._core.seeding import fingerprint
+from .._files.manifest import Manifest, read_manifest, write_manifest
+from .._files.output import StrPath, atomic_write, json_line
+from .._files.replacing import check_output
+from .draft import CodeDraft
 from .family import find_family, load_family
 from .hidden_tests import DRAWING, choose_tests
 from .isolation import Isolation
-from .records import PROMPTS_FILE, TASKS_FILE, TASKS_KIND, CodeTask, Fact, Prompt, Question
+from .records import PROMPTS_FILE, TASKS_FILE, TASKS_KIND, CodePrompt, CodeTask, Fact, Question
 from .runner import DEFAULT_TIMEOUT, Runner
 from .ticket import CHARACTERS_PER_TOKEN, bare_ticket, padded
 
@@ -85,10 +85,10 @@ def generate_code_tasks(
 
     def make(number: int) -> CodeTask:
         with DRAWING:
-            draft = Draft(loaded, seed, number)
+            draft = CodeDraft(loaded, seed, number)
         tests = choose_tests(draft, runner)
         with DRAWING:
-            depth = depths.at(draft.scene("depth").random.random())
+            depth = depths.at(draft.render_context("depth").random.random())
             ticket = padded(bare_ticket(draft), draft, target_tokens, depth)
             reference = draft.code(loaded.reference)
         text, start = ticket.text, len(ticket.before)
@@ -111,7 +111,7 @@ def generate_code_tasks(
     with runner, atomic_write(prompts_path) as prompts, atomic_write(tasks_path) as tasks:
         for done, task in enumerate(runner.map(make, range(1, count + 1), ahead=4), 1):
             prompt = f"{task.text.rstrip()}\n\n{task.questions[0].question}"
-            prompts.write(json_line(Prompt(task.document_id, prompt)))
+            prompts.write(json_line(CodePrompt(task.document_id, prompt)))
             tasks.write(json_line(task))
             tests += len(task.hidden_tests)
             longest = max(longest, task.char_len // CHARACTERS_PER_TOKEN)

@@ -10,15 +10,15 @@ from statistics import fmean
 
 from msgspec import Struct
 
-from .._records.json_stream import convert_record, read_lines, read_records
-from .._records.manifest import Manifest, file_hash, read_manifest, write_manifest
-from .._records.output import StrPath, atomic_write, json_line
-from .._records.problems import InvalidFileError, Problem, invalid_file, suggest
-from .._records.replacing import check_output
+from .._core.problems import InvalidFileError, Problem, invalid_file, suggest
+from .._files.json_stream import convert_record, read_lines, read_records
+from .._files.manifest import Manifest, file_hash, read_manifest, write_manifest
+from .._files.output import StrPath, atomic_write, json_line
+from .._files.replacing import check_output
 from .extraction import extract_code
 from .isolation import Isolation
 from .outcomes import Outcome
-from .records import PROMPTS_FILE, TASKS_FILE, TASKS_KIND, Answer, CodeResult, HiddenTest
+from .records import PROMPTS_FILE, TASKS_FILE, TASKS_KIND, CodeAnswer, CodeResult, HiddenTest
 from .runner import DEFAULT_TIMEOUT, HarnessFailure, Runner
 
 MAX_ANSWER_CHARACTERS = 500_000
@@ -40,7 +40,7 @@ class CodeGrades(Struct, frozen=True, kw_only=True):
     isolated: bool
 
 
-class _Task(Struct, frozen=True):
+class _GradedTask(Struct, frozen=True):
     """The part of a task that grading needs. The tickets would only fill memory."""
 
     document_id: str
@@ -95,13 +95,13 @@ def grade_code(
     return grades
 
 
-def _read_tasks(path: Path) -> dict[str, _Task]:
+def _read_tasks(path: Path) -> dict[str, _GradedTask]:
     manifest = read_manifest(path)
     if manifest and manifest.kind != TASKS_KIND:
         raise invalid_file(path, "wrong-file", f"it holds {manifest.kind}, not {TASKS_KIND}")
-    tasks: dict[str, _Task] = {}
+    tasks: dict[str, _GradedTask] = {}
     for line, record in read_lines(path):
-        task = convert_record(record, _Task, path=path, line=line, what="a code task")
+        task = convert_record(record, _GradedTask, path=path, line=line, what="a code task")
         if not task.hidden_tests:
             message = "this task has no hidden tests, so any answer would pass; generate it again"
             raise invalid_file(path, "no-tests", message, line)
@@ -116,8 +116,8 @@ def _read_tasks(path: Path) -> dict[str, _Task]:
 
 
 def _read_answers(
-    source: StrPath | Iterable[Mapping[str, object]], tasks: Mapping[str, _Task]
-) -> list[Answer]:
+    source: StrPath | Iterable[Mapping[str, object]], tasks: Mapping[str, _GradedTask]
+) -> list[CodeAnswer]:
     records: Iterable[tuple[int, object]]
     if isinstance(source, str | os.PathLike):
         path, records = os.fspath(source), read_records(source)
@@ -126,7 +126,7 @@ def _read_answers(
     answers = []
     unknown: list[Problem] = []
     for line, record in records:
-        answer = convert_record(record, Answer, path=path, line=line, what="an answer")
+        answer = convert_record(record, CodeAnswer, path=path, line=line, what="an answer")
         answers.append(answer)
         if answer.document_id not in tasks and len(unknown) < _UNKNOWN_SHOWN:
             hint = suggest(answer.document_id, tasks)
@@ -141,7 +141,9 @@ def _read_answers(
     return answers
 
 
-def _jobs(answers: list[Answer], tasks: Mapping[str, _Task]) -> Iterator[tuple[_Task, str | None]]:
+def _jobs(
+    answers: list[CodeAnswer], tasks: Mapping[str, _GradedTask]
+) -> Iterator[tuple[_GradedTask, str | None]]:
     """Each task with its answer's code, or with None for an answer too long to search."""
     for answer in answers:
         task, text = tasks[answer.document_id], answer.code or ""
@@ -151,7 +153,7 @@ def _jobs(answers: list[Answer], tasks: Mapping[str, _Task]) -> Iterator[tuple[_
         )
 
 
-def _grade(runner: Runner, task: _Task, code: str | None) -> CodeResult:
+def _grade(runner: Runner, task: _GradedTask, code: str | None) -> CodeResult:
     tests, total = task.hidden_tests, len(task.hidden_tests)
     try:
         if code is None:

@@ -3,9 +3,9 @@
 import json
 import threading
 
-from .._records.problems import InvalidFileError
-from .._records.task import Json
-from .draft import Draft
+from .._core.problems import InvalidFileError
+from .._core.task import Json
+from .draft import CodeDraft
 from .model import Program
 from .outcomes import Outcome
 from .records import HiddenTest
@@ -18,7 +18,7 @@ _SPARE_INPUTS = 10
 _LARGEST_ROUND = 128
 
 
-def choose_tests(draft: Draft, runner: Runner) -> list[HiddenTest]:
+def choose_tests(draft: CodeDraft, runner: Runner) -> list[HiddenTest]:
     """The family's own cases and some random ones, then any that fails a surviving variant.
 
     An input on which an equivalent disagrees with the reference is one that the rules don't decide.

@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from .._records.bundled import BUNDLED_ASSETS
-from .._records.notices import notice
-from .._records.problems import TaskgenError
+from .._core.notices import notice
+from .._core.problems import TaskgenError
+from .._files.bundled import BUNDLED_ASSETS
 
 Isolation: TypeAlias = Literal["auto", "required", "off"]
 

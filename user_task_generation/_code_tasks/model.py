@@ -6,23 +6,23 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from .._catalog.model import Constraint, ValueSource
-from .._records.document import Document
-from .._records.node import Node
-from .._records.problems import InvalidFileError, invalid_file
-from .._records.task import Json
+from .._core.problems import InvalidFileError, invalid_file
+from .._core.task import Json
+from .._files.document import Document
+from .._files.node import Node
+from .._templates.context import RenderContext
 from .._templates.json_template import JsonTemplate
 from .._templates.limits import TemplateError
-from .._templates.scene import Scene
 from .._templates.template import Template
 
 
-class Place(NamedTuple):
+class SourcePosition(NamedTuple):
     file: str
     line: int = 1
     column: int = 1
 
     @classmethod
-    def of(cls, node: Node) -> "Place":
+    def of(cls, node: Node) -> "SourcePosition":
         probe = Document(node.document.name, node.document.value, node.document.text)
         probe.error(node.at, "", "")
         return cls(probe.name, probe.problems[0].line, probe.problems[0].column)
@@ -35,12 +35,12 @@ class Text(NamedTuple):
     """A template of prose or of code. `template` is None if it has a fault."""
 
     template: Template | None
-    place: Place
+    place: SourcePosition
 
-    def render(self, values: Mapping[str, Json], scene: Scene) -> str:
+    def render(self, values: Mapping[str, Json], context: RenderContext) -> str:
         assert self.template is not None
         try:
-            return self.template.render(values, scene)
+            return self.template.render(values, context)
         except TemplateError as error:
             raise self.place.fault(error.code, str(error)) from None
 
@@ -53,7 +53,7 @@ class Program(NamedTuple):
     when: tuple[Constraint, ...] = ()
 
 
-class Case(NamedTuple):
+class FixedInput(NamedTuple):
     """An input that every task of the family tests."""
 
     template: JsonTemplate
@@ -68,7 +68,7 @@ class Family(Struct, frozen=True, kw_only=True):
     min_rows: int
     max_rows: int
     random_tests: int
-    cases: tuple[Case, ...]
+    cases: tuple[FixedInput, ...]
     input_text: Text | None
     ticket: Text
     rules: Text

@@ -3,10 +3,10 @@
 import math
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
-from .._records.json_syntax import JsonFault, decode
-from .._records.task import Json, json_type
+from .._core.task import Json, json_type
+from .._files.json_syntax import JsonFault, decode
 
-Fault: TypeAlias = Literal[
+CodeFault: TypeAlias = Literal[
     "syntax-error",
     "missing-function",
     "exception",
@@ -22,7 +22,7 @@ _TOLERANCE = 1e-9
 class Outcome(NamedTuple):
     """A returned value, or a fault with its message as the value."""
 
-    fault: Fault | None
+    fault: CodeFault | None
     value: Json
 
     @classmethod
@@ -35,7 +35,7 @@ class Outcome(NamedTuple):
         match record:
             case ["value", value]:
                 return cls(None, value)
-            case [kind, str(message)] if kind in get_args(Fault):
+            case [kind, str(message)] if kind in get_args(CodeFault):
                 return cls(kind, message[:300])
         return cls("wrong-value", "its result is not plain JSON")
 

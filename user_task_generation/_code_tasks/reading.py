@@ -9,14 +9,14 @@ from pathlib import Path
 from .._catalog.model import ValueSource
 from .._catalog.texts import read_constraints, read_json_template
 from .._catalog.value_sources import read_source
-from .._records.node import Node
-from .._records.problems import InvalidFileError, Problem, suggest
-from .._records.schema_check import members
-from .._records.text import read_text
+from .._core.problems import InvalidFileError, Problem, suggest
+from .._files.node import Node
+from .._files.schema_check import members
+from .._files.text import read_text
 from .._templates.limits import DOCUMENT, TemplateError
 from .._templates.template import Template
 from ..argument_value_generator._files import AssetFiles
-from .model import Case, Family, Place, Program, Text
+from .model import Family, FixedInput, Program, SourcePosition, Text
 
 _TICKET_NAMES = ("function", "rules", "code", "rows", "input")
 _FILLER_NAMES = ("function", "person", "colleague", "number")
@@ -50,7 +50,9 @@ class FamilyReader:
         reference = Program("the reference", self._compile(source, self._place(_REFERENCE), names))
         has_input = (self._folder / "input.txt.jinja").exists()
         filler = self._read(_FILLER) if (self._folder / _FILLER).exists() else ""
-        cases = (Case(read_json_template(one, self._check), one) for one in root.each("cases"))
+        cases = (
+            FixedInput(read_json_template(one, self._check), one) for one in root.each("cases")
+        )
         return Family(
             name=self._folder.resolve().name,
             function=self._function(),
@@ -92,7 +94,7 @@ class FamilyReader:
     def _programs(self, kind: str, reference: Program, source: str) -> tuple[Program, ...]:
         programs = []
         for node in self._root.each(f"{kind}s"):
-            place = Place.of(node)
+            place = SourcePosition.of(node)
             text = Text(None, place)
             if ("file" in node.value) == ("edits" in node.value):
                 node.error("bad-value", f'give the {kind} either "edits" or "file"', key=True)
@@ -107,7 +109,7 @@ class FamilyReader:
             programs.append(Program(f'the {kind} "{node.key}"', text, when))
         return tuple(programs)
 
-    def _notes(self, source: str, place: Place) -> Iterator[Text]:
+    def _notes(self, source: str, place: SourcePosition) -> Iterator[Text]:
         # Filler sees no parameter, so it can't give a rule's value away from the rules.
         line = 1
         for note in _NOTE_BREAK.split(source):
@@ -117,10 +119,10 @@ class FamilyReader:
 
     def _common_notes(self, name: str) -> tuple[Text, ...]:
         path = Path(__file__).with_name(name)
-        return tuple(self._notes(read_text(path), Place(str(path))))
+        return tuple(self._notes(read_text(path), SourcePosition(str(path))))
 
-    def _place(self, name: str) -> Place:
-        return Place(str(self._folder / name))
+    def _place(self, name: str) -> SourcePosition:
+        return SourcePosition(str(self._folder / name))
 
     def _text(self, name: str, names: Collection[str]) -> Text:
         return self._compile(self._read(name), self._place(name), names)
@@ -138,10 +140,10 @@ class FamilyReader:
         return source
 
     def _compile(
-        self, source: str, place: Place, names: Collection[str], *, own_file: bool = True
+        self, source: str, place: SourcePosition, names: Collection[str], *, own_file: bool = True
     ) -> Text:
         def report(code: str, message: str, line: int, column: int = 1) -> None:
-            at = Place(place.file, place.line + line - 1, column) if own_file else place
+            at = SourcePosition(place.file, place.line + line - 1, column) if own_file else place
             self._problems += at.fault(code, message).problems
 
         try:

@@ -4,8 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from .._records.task import Json
-from .outcomes import Fault
+from .._core.task import Json
+from .outcomes import CodeFault
 
 TASKS_FILE = "tasks.jsonl"
 PROMPTS_FILE = "prompts.jsonl"
@@ -42,12 +42,12 @@ class CodeTask(Struct, frozen=True):
     hidden_tests: tuple[HiddenTest, ...]
 
 
-class Prompt(Struct, frozen=True):
+class CodePrompt(Struct, frozen=True):
     document_id: str
     prompt: str
 
 
-class Answer(Struct, frozen=True):
+class CodeAnswer(Struct, frozen=True):
     """A model that gave no reply has a `code` of None."""
 
     document_id: str
@@ -62,5 +62,5 @@ class CodeResult(Struct, frozen=True):
     total: int
     pass_rate: float | None
     correct: bool | None
-    error: Fault | Literal["harness-failure"] | None
+    error: CodeFault | Literal["harness-failure"] | None
     detail: str | None

@@ -15,9 +15,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Self, TypeAlias, TypeVar
 
-from .._records.cores import usable_cores
-from .._records.problems import TaskgenError
-from .._records.task import Json
+from .._core.cores import usable_cores
+from .._core.problems import TaskgenError
+from .._core.task import Json
 from .isolation import PYTHON, SCRATCH, Isolation, isolating_command
 from .outcomes import Outcome
 

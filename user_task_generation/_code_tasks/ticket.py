@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .._templates.scene import Scene
-from .draft import Draft
+from .._templates.context import RenderContext
+from .draft import CodeDraft
 from .model import Text
 
 CHARACTERS_PER_TOKEN = 4
@@ -24,7 +24,7 @@ class Ticket(NamedTuple):
         return "".join(self)
 
 
-def bare_ticket(draft: Draft) -> Ticket:
+def bare_ticket(draft: CodeDraft) -> Ticket:
     family = draft.family
     rows = draft.rows("ticket")
     values = draft.values | {
@@ -33,15 +33,15 @@ def bare_ticket(draft: Draft) -> Ticket:
         "rows": rows,
         "input": draft.input_of(rows, "sample"),
     }
-    parts = family.ticket.render(values, draft.scene("ticket")).split(_RULES)
+    parts = family.ticket.render(values, draft.render_context("ticket")).split(_RULES)
     if len(parts) != 2:
         message = f"it prints {{{{ rules }}}} {len(parts) - 1} times; print them once, unfiltered"
         raise family.ticket.place.fault("rules-misplaced", message)
-    rules = family.rules.render(draft.values, draft.scene("rules")).strip()
+    rules = family.rules.render(draft.values, draft.render_context("rules")).strip()
     return Ticket(parts[0], rules, parts[1])
 
 
-def padded(ticket: Ticket, draft: Draft, target_tokens: int, depth: float) -> Ticket:
+def padded(ticket: Ticket, draft: CodeDraft, target_tokens: int, depth: float) -> Ticket:
     """With whole notes on each side of the rules, which start near `depth` of the whole."""
     size = target_tokens * CHARACTERS_PER_TOKEN
     room = size - len(ticket.text)
@@ -55,19 +55,19 @@ def padded(ticket: Ticket, draft: Draft, target_tokens: int, depth: float) -> Ti
     )
 
 
-def filler_note(note: Text, function: str, scene: Scene) -> str:
-    person, colleague = scene.random.sample(_PEOPLE, 2)
-    number = scene.random.randrange(3000, 10_000)
+def filler_note(note: Text, function: str, context: RenderContext) -> str:
+    person, colleague = context.random.sample(_PEOPLE, 2)
+    number = context.random.randrange(3000, 10_000)
     values = {"function": function, "person": person, "colleague": colleague, "number": number}
-    return note.render(values, scene).strip()
+    return note.render(values, context).strip()
 
 
-def _notes(draft: Draft) -> Iterator[str]:
-    family, scene = draft.family, draft.scene("filler")
+def _notes(draft: CodeDraft) -> Iterator[str]:
+    family, context = draft.family, draft.render_context("filler")
     deck = [*family.filler, *family.activity]
     while True:
-        scene.random.shuffle(deck)
-        yield from (filler_note(note, family.function, scene) for note in deck)
+        context.random.shuffle(deck)
+        yield from (filler_note(note, family.function, context) for note in deck)
         deck = list(family.activity)
 
 

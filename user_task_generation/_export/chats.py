@@ -3,12 +3,12 @@
 import msgspec
 from msgspec import Struct
 
-from .._conversation.script import Line, write_script
-from .._conversation.transcript import Transcript
+from .._catalog.tool_names import functions
+from .._core.task import Json, Task
+from .._episodes.script import Line, write_script
+from .._episodes.transcript import Transcript
 from .._grading.gate import parse_arguments
-from .._grading.names import functions
 from .._models.protocol import Message
-from .._records.task import Json, Task
 from .._templates.wording import listed, spaced
 from .sinks import json_text
 from .sources import Source

@@ -12,15 +12,15 @@ from typing import TypeAlias
 from msgspec import Struct
 from msgspec.structs import replace
 
-from .._conversation.transcript import Transcript
-from .._grading.runs import scratch_database
-from .._records.manifest import Manifest, file_hash, manifest_path
-from .._records.notices import notice
-from .._records.output import StrPath, atomic_write, pretty_json
-from .._records.problems import TaskgenError, suggest
-from .._records.replacing import check_output
-from .._records.seeding import derive_seed
-from .._records.task import Task
+from .._core.notices import notice
+from .._core.problems import TaskgenError, suggest
+from .._core.seeding import derive_seed
+from .._core.task import Task
+from .._episodes.transcript import Transcript
+from .._files.manifest import Manifest, file_hash, manifest_path
+from .._files.output import StrPath, atomic_write, pretty_json
+from .._files.replacing import check_output
+from .._files.scratch import scratch_database
 from .formats import CHAT_FORMATS, FORMATS, TASK_FORMATS
 from .sources import Source
 from .splitting import Splitter, name_the_parts, parse_split
@@ -28,7 +28,7 @@ from .staging import KIND, staged
 
 SPLIT_BY = ("task", "composition")
 _WHOLE = "all"
-_Count: TypeAlias = Callable[[str, Task | Transcript], None]
+_CountRow: TypeAlias = Callable[[str, Task | Transcript], None]
 
 
 class ExportResult(Struct, frozen=True):
@@ -131,12 +131,12 @@ class Export:
             )
         return ExportResult(self._written, files, dict(self._left_out.most_common()))
 
-    def _write_one(self, out: Path, count: _Count) -> dict[str, Path]:
+    def _write_one(self, out: Path, count: _CountRow) -> dict[str, Path]:
         check_output(out, "tasks" if self._name in TASK_FORMATS else KIND, *self._inputs)
         self._write_rows({_WHOLE: out}, count, with_manifests=True)
         return {_WHOLE: out}
 
-    def _write_several(self, out: Path, count: _Count) -> dict[str, Path]:
+    def _write_several(self, out: Path, count: _CountRow) -> dict[str, Path]:
         record, pattern, whole = out / KIND, self._format.file_name, self._format.whole
         beside = not whole and out.suffix.lower() == Path(pattern).suffix and not out.is_dir()
         if beside:
@@ -150,7 +150,9 @@ class Export:
                 name_the_parts(folder, {part: names[part] for part in names if self._written[part]})
         return {part: record.with_name(name) for part, name in names.items()}
 
-    def _write_rows(self, files: dict[str, Path], count: _Count, *, with_manifests: bool) -> None:
+    def _write_rows(
+        self, files: dict[str, Path], count: _CountRow, *, with_manifests: bool
+    ) -> None:
         splitter = Splitter(self._shares or {_WHOLE: 1}, self._seed)
         with ExitStack() as stack:
             # Opened first, and so put in place last: a file that fails keeps its old manifest.

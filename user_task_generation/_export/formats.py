@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .._records.task import Json
+from .._core.task import Json
 from . import chats, questions, tables, waa
 from .sinks import Write, json_lines, json_list
 from .sources import Source

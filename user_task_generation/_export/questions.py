@@ -6,8 +6,8 @@ from pathlib import Path
 
 from .._catalog.bfcl import LEFT_OUT
 from .._catalog.tools import Tool
+from .._core.task import Json, Step, Task
 from .._models.protocol import Message
-from .._records.task import Json, Step, Task
 from .._templates.moments import parse_moment
 from .sinks import Write, json_lines, json_text
 from .sources import Source

@@ -7,8 +7,8 @@ from typing import TypeAlias
 
 import msgspec
 
-from .._records.output import atomic_write, json_line, pretty_json
-from .._records.task import Json
+from .._core.task import Json
+from .._files.output import atomic_write, json_line, pretty_json
 
 Write: TypeAlias = Callable[[Json], object]
 

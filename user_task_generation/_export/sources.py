@@ -6,20 +6,20 @@ from pathlib import Path
 
 import msgspec
 
-from .._catalog.model import Catalog
+from .._catalog.app import Catalog
+from .._catalog.tool_names import functions, safe_names
 from .._catalog.tools import Tool, catalog_for_tasks, tools_of
-from .._conversation.prompting import Prompts
-from .._conversation.transcript import KIND as TRANSCRIPTS
-from .._conversation.transcript import Transcript, read_transcripts
+from .._core.clock import told
+from .._core.problems import TaskgenError, suggest
+from .._core.task import Task
+from .._episodes.prompting import Prompts
+from .._episodes.transcript import KIND as TRANSCRIPTS
+from .._episodes.transcript import Transcript, read_transcripts
+from .._files.json_stream import read_records
+from .._files.manifest import read_manifest
+from .._files.output import StrPath
+from .._files.task_file import read_tasks
 from .._grading.cases import clock_of
-from .._grading.names import functions, safe_names
-from .._records.clock import told
-from .._records.json_stream import read_records
-from .._records.manifest import read_manifest
-from .._records.output import StrPath
-from .._records.problems import TaskgenError, suggest
-from .._records.task import Task
-from .._records.task_file import read_tasks
 
 
 class Source:

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping
 from itertools import accumulate
 from pathlib import Path
 
-from .._records.output import pretty_json
-from .._records.problems import TaskgenError
-from .._records.seeding import derive_seed
+from .._core.problems import TaskgenError
+from .._core.seeding import derive_seed
+from .._files.output import pretty_json
 
 _EXAMPLE = "write train=0.8,test=0.2"
 # Wide enough for three times 0.33.

@@ -13,10 +13,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from .._records.manifest import Manifest, file_hash, manifest_path, read_manifest, write_manifest
-from .._records.output import NO_ROOM, check_writable
-from .._records.problems import TaskgenError
-from .._records.seeding import derive_seed
+from .._core.problems import TaskgenError
+from .._core.seeding import derive_seed
+from .._files.manifest import Manifest, file_hash, manifest_path, read_manifest, write_manifest
+from .._files.output import NO_ROOM, check_writable
 
 KIND = "export"
 

@@ -9,13 +9,14 @@ from pathlib import Path
 
 import msgspec
 
-from .._records.output import atomic_write
-from .._records.problems import needs_extra
-from .._records.task import Json, Task
+from .._core.problems import needs_extra
+from .._core.task import Json, Task
+from .._files.output import atomic_write
 from .sinks import Write, json_text
 
 _ROWS_IN_A_GROUP = 4096
 _CHARACTERS_IN_A_GROUP = 8 * 2**20
+_FIRST_KEYS = Task.__struct_fields__[: Task.__struct_fields__.index("any_order")]
 _COLUMNS = (
     "id domain composition instruction original_instruction rephrased_by "
     "operations steps dropped_steps unstated"
@@ -26,7 +27,7 @@ _FORMULA = re.compile(r"['\t\r\n]|\s*[=+\-@＝＋－＠]")
 
 def record(task: Task) -> dict[str, Json]:
     """With every key, because loaders take a table's columns from its first rows."""
-    return msgspec.structs.asdict(task)
+    return dict.fromkeys(_FIRST_KEYS) | dict(msgspec.to_builtins(task))
 
 
 @contextmanager
@@ -39,7 +40,7 @@ def parquet_file(path: Path) -> Iterator[Write]:
     # Arrow would merge unlike objects and pad them with nulls, so arguments are JSON text.
     step = pa.struct({"primitive_operation": text, "instruction": text, "arguments": text})
     schema = pa.schema(
-        dict.fromkeys(Task.__struct_fields__, text)
+        dict.fromkeys(_FIRST_KEYS, text)
         | {
             "steps": pa.list_(step),
             "dropped_steps": pa.list_(number),
@@ -84,5 +85,5 @@ def _cells(task: Task) -> list[str]:
         "operations": " > ".join(step.primitive_operation for step in task.steps)
     }
     values = (fields[column] for column in _COLUMNS)
-    cells = (json_text(value) if isinstance(value, tuple) else value or "" for value in values)
+    cells = (json_text(value) if isinstance(value, tuple | list) else value or "" for value in values)
     return [f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells]

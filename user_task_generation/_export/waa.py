@@ -8,16 +8,16 @@ from operator import itemgetter
 from pathlib import Path
 from typing import BinaryIO
 
-from .._catalog.model import Composition
+from .._catalog.composition_model import Composition
+from .._core.problems import TaskgenError
+from .._core.seeding import fingerprint, stream
+from .._core.task import Json, Task
+from .._files.output import atomic_write, pretty_json
+from .._files.scratch import scratch_database
 from .._generation.plan import named_values
-from .._grading.runs import scratch_database
-from .._records.output import atomic_write, pretty_json
-from .._records.problems import TaskgenError
-from .._records.seeding import fingerprint, stream
-from .._records.task import Json, Task
+from .._templates.context import RenderContext
 from .._templates.json_template import JsonTemplate
 from .._templates.limits import TemplateError
-from .._templates.scene import Scene
 from .sinks import Write
 from .sources import Source
 
@@ -41,13 +41,13 @@ def example(task: Task, source: Source) -> dict[str, Json]:
     composition = source.catalog.compositions[task.composition]
     assert composition.evaluator
     values = _values(task, composition)
-    scene = Scene(random=stream(task.id, "setup"), now=source.now)
+    context = RenderContext(random=stream(task.id, "setup"), now=source.now)
     entries: list[Json] = []
     try:
         for spec, step in zip(composition.steps, task.steps, strict=True):
-            entries += _rendered(spec.operation.setup, _present(step.arguments), scene)
-        entries += _rendered(composition.setup, values, scene)
-        evaluator = composition.evaluator.render(values, scene)
+            entries += _rendered(spec.operation.setup, _present(step.arguments), context)
+        entries += _rendered(composition.setup, values, context)
+        evaluator = composition.evaluator.render(values, context)
     except TemplateError as error:
         raise TaskgenError(f"the setup or evaluator of {task.id} failed: {error}") from None
     # The harness passes `parameters` as keywords, and fails without the key.
@@ -100,8 +100,10 @@ def _present(arguments: Mapping[str, Json]) -> dict[str, Json]:
     return {name: value for name, value in arguments.items() if value is not None}
 
 
-def _rendered(setup: Sequence[JsonTemplate], values: dict[str, Json], scene: Scene) -> list[Json]:
-    return [entry.render(values, scene) for entry in setup if entry.required <= values.keys()]
+def _rendered(
+    setup: Sequence[JsonTemplate], values: dict[str, Json], context: RenderContext
+) -> list[Json]:
+    return [entry.render(values, context) for entry in setup if entry.required <= values.keys()]
 
 
 def _file_name(text: str) -> str:

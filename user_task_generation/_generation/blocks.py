@@ -12,10 +12,10 @@ from typing import NamedTuple, TypeAlias
 
 import msgspec
 
-from .._catalog.model import Catalog
-from .._records.seeding import fingerprint
-from .filling import Breakdown
-from .lane import Lane, Redraw
+from .._catalog.app import Catalog
+from .._core.seeding import fingerprint
+from .context import DraftContext, Redraw
+from .filling import BrokenGenerator
 from .plan import Plan
 from .settings import Settings
 
@@ -30,7 +30,7 @@ class Miss(NamedTuple):
     fatal: bool = False
 
 
-Attempt: TypeAlias = Encoded | Miss
+DraftOutcome: TypeAlias = Encoded | Miss
 
 # Blocks shrink with a composition's share, so that one block of each fits in a few megabytes.
 _DRAFTS_IN_A_ROUND = 8192
@@ -49,20 +49,20 @@ class Drafter:
         total = fsum(composition.weight for composition in catalog.compositions.values())
         self.shares = {name: one.weight / total for name, one in catalog.compositions.items()}
 
-    def series(self, series: Series) -> Iterator[Attempt]:
+    def series(self, series: Series) -> Iterator[DraftOutcome]:
         return chain.from_iterable(self.block(series, number) for number in count())
 
-    def block(self, series: Series, number: int) -> Iterator[Attempt]:
+    def block(self, series: Series, number: int) -> Iterator[DraftOutcome]:
         name, settings, app_name = series.composition, self._settings, self._catalog.definition.name
         if name not in self._plans:
             self._plans[name] = Plan(app_name, self._catalog.compositions[name], settings)
         draft_one, encode = self._plans[name].draft, msgspec.json.Encoder().encode
-        lane = Lane(settings.now, settings.seed, app_name, *series, number)
+        context = DraftContext(settings.now, settings.seed, app_name, *series, number)
         for _ in range(min(_LARGEST, max(_SMALLEST, int(_DRAFTS_IN_A_ROUND * self.shares[name])))):
             try:
-                draft = draft_one(lane)
+                draft = draft_one(context)
             except Redraw as redraw:
-                yield Miss(redraw.code, str(redraw), isinstance(redraw, Breakdown))
+                yield Miss(redraw.code, str(redraw), isinstance(redraw, BrokenGenerator))
             else:
                 record = encode(draft)
                 digest = sha1(record).hexdigest()[:16]

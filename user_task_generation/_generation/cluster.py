@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from .._records.notices import notice
-from .._records.problems import TaskgenError, needs_extra
-from .remote import Job, do_job
+from .._core.notices import notice
+from .._core.problems import TaskgenError, needs_extra
+from .remote import DraftJob, do_job
 
 _SECONDS_TO_CONNECT = 10
 
 
-class ClusterCrew:
+class DaskPool:
     # The scheduler spends about a millisecond on a job, so a job should take far longer.
     blocks_per_job = 8
 
@@ -25,7 +25,7 @@ class ClusterCrew:
         # As a task, not scattered data, so that it survives the loss of the worker that holds it.
         self._recipe = client.submit(bytes, recipe)
 
-    def submit(self, job: Job) -> Callable[[], bytes]:
+    def submit(self, job: DraftJob) -> Callable[[], bytes]:
         with _watching():
             future = self._client.submit(do_job, self._recipe, job, pure=False)
 
@@ -37,7 +37,7 @@ class ClusterCrew:
 
 
 @contextmanager
-def cluster_crew(recipe: bytes, address: str) -> Iterator[ClusterCrew]:
+def dask_pool(recipe: bytes, address: str) -> Iterator[DaskPool]:
     with needs_extra("cluster", "a scheduler"):
         import distributed
     connect: Any = distributed.Client
@@ -46,7 +46,7 @@ def cluster_crew(recipe: bytes, address: str) -> Iterator[ClusterCrew]:
     except (OSError, ValueError, RuntimeError) as error:
         raise TaskgenError(f"can't reach a Dask scheduler at {address}: {error}") from error
     with client:
-        yield ClusterCrew(client, recipe)
+        yield DaskPool(client, recipe)
 
 
 @contextmanager

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Sequence
 
-from .._catalog.model import StepSpec
-from .lane import Lane
+from .._catalog.composition_model import StepSpec
+from .context import DraftContext
 from .settings import Settings
 
 _NEVER, _AS_A_STEP, _AS_A_LAUNCH = range(3)
 
 
-def compile_dropoff(steps: Sequence[StepSpec], settings: Settings) -> Callable[[Lane], list[int]]:
+def compile_dropoff(
+    steps: Sequence[StepSpec], settings: Settings
+) -> Callable[[DraftContext], list[int]]:
     kinds = [(index, _kind(step, settings.solvable)) for index, step in enumerate(steps)]
     # One of these always stays, so that an instruction is never empty or a launch alone.
     vital = [i for i, step in enumerate(steps) if not step.operation.launch] or [*range(len(steps))]
@@ -17,8 +19,8 @@ def compile_dropoff(steps: Sequence[StepSpec], settings: Settings) -> Callable[[
     low, high = settings.dropoff
     launch_low, launch_high = settings.launch_dropoff
 
-    def drop(lane: Lane) -> list[int]:
-        uniform = lane.dropping
+    def drop(context: DraftContext) -> list[int]:
+        uniform = context.dropping
         of_a_step = low + (high - low) * uniform()
         of_a_launch = launch_low + (launch_high - launch_low) * uniform()
         chance = (0.0, of_a_step, of_a_step + of_a_launch - of_a_step * of_a_launch)

@@ -3,22 +3,23 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypeAlias
 
-from .._catalog.model import Constraint, Fill, Fixed, Generated, Link, Mapped, StepSpec
-from .._records.node import Node
-from .._records.task import Json
+from .._catalog.composition_model import Fill, Fixed, Generated, Link, Mapped, StepSpec
+from .._catalog.model import Constraint
+from .._core.task import Json
+from .._files.node import Node
 from .._templates.limits import TemplateError
 from ..argument_value_generator._binding import GeneratorFailure
 from ..argument_value_generator._builtin import ParameterError
-from .lane import Lane, Redraw
+from .context import DraftContext, Redraw
 
 STEP_REDRAWS = 25
 
-# Adds the step's values to `lane.filled`.
-Filler: TypeAlias = Callable[[Lane], None]
-_Draw: TypeAlias = Callable[[Lane], Json]
+# Adds the step's values to `context.filled`.
+Filler: TypeAlias = Callable[[DraftContext], None]
+_DrawValue: TypeAlias = Callable[[DraftContext], Json]
 
 
-class Breakdown(Redraw):
+class BrokenGenerator(Redraw):
     """A user's generator is broken, so the run ends."""
 
 
@@ -29,32 +30,34 @@ def compile_filler(step: StepSpec) -> Filler:
     ]
 
     if not draws and not step.operation.where:
-        return lambda lane: lane.filled.append({})
+        return lambda context: context.filled.append({})
 
-    def fill(lane: Lane) -> None:
+    def fill(context: DraftContext) -> None:
         values: dict[str, Json] = {}
-        lane.values = values
-        lane.filled.append(values)
+        context.values = values
+        context.filled.append(values)
         try:
             for name, draw, probability in draws:
-                if probability == 1 or lane.random.random() < probability:
-                    values[name] = draw(lane)
+                if probability == 1 or context.random.random() < probability:
+                    values[name] = draw(context)
         except ParameterError as error:
             raise Redraw(step.fills[name].node, "impossible-parameter", str(error)) from None
         except TemplateError as error:
             raise Redraw(step.fills[name].node, "mapping-failed", str(error)) from None
         except GeneratorFailure as error:
-            raise Breakdown(step.fills[name].node, "generator-failed", str(error)) from error
+            raise BrokenGenerator(step.fills[name].node, "generator-failed", str(error)) from error
 
     return _constrained(fill, step) if step.operation.where else fill
 
 
-def unmet(where: Iterable[Constraint], values: Mapping[str, Json], lane: Lane) -> Redraw | None:
+def unmet(
+    where: Iterable[Constraint], values: Mapping[str, Json], context: DraftContext
+) -> Redraw | None:
     """The first constraint that does not hold."""
     present = {name: value for name, value in values.items() if value is not None}
     for condition, node in where:
         try:
-            if not condition.holds(present, lane.scene):
+            if not condition.holds(present, context.render_context):
                 return Redraw(node, "impossible-constraint", f"{condition.source} does not hold")
         except TemplateError as error:
             raise failed_template(node, error) from None
@@ -68,25 +71,25 @@ def failed_template(node: Node, error: TemplateError) -> Redraw:
 def _constrained(fill: Filler, step: StepSpec) -> Filler:
     where = step.operation.where
 
-    def fill_until_it_holds(lane: Lane) -> None:
+    def fill_until_it_holds(context: DraftContext) -> None:
         for _ in range(STEP_REDRAWS):
-            memory = dict(lane._memory)
-            fill(lane)
-            failure = unmet(where, lane.values, lane)
+            memory = dict(context._memory)
+            fill(context)
+            failure = unmet(where, context.values, context)
             if failure is None:
                 return
-            lane.filled.pop()
-            lane._memory = memory
+            context.filled.pop()
+            context._memory = memory
         assert failure is not None
         raise failure
 
     return fill_until_it_holds
 
 
-def _draw(fill: Fill) -> _Draw:
+def _draw(fill: Fill) -> _DrawValue:
     if isinstance(fill, Fixed):
         value = fill.value
-        return lambda lane: value
+        return lambda context: value
     if isinstance(fill, Mapped):
         return _follow(fill.link)
     binding = fill.binding
@@ -94,12 +97,14 @@ def _draw(fill: Fill) -> _Draw:
     if binding.draw:
         return binding.draw
     links = [(parameter, _follow(link)) for parameter, link in fill.varying.items()]
-    return lambda lane: binding.with_parameters({name: get(lane) for name, get in links})(lane)
+    return lambda context: binding.with_parameters({name: get(context) for name, get in links})(
+        context
+    )
 
 
-def _follow(link: Link) -> _Draw:
+def _follow(link: Link) -> _DrawValue:
     expression, slots = link
     if expression.is_lone:
         step, argument = slots[0]
-        return lambda lane: lane.filled[step][argument]
-    return lambda lane: expression.evaluate([lane.filled[step][name] for step, name in slots])
+        return lambda context: context.filled[step][argument]
+    return lambda context: expression.evaluate([context.filled[step][name] for step, name in slots])

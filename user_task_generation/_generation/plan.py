@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from .._catalog.model import Composition, Fixed, Mapped, Slot, origin
-from .._records.task import Json, Step, Unstated
+from .._catalog.composition_model import Composition, Fixed, Mapped, Slot, origin
+from .._core.task import Json, Step, Unstated
 from .._templates.mentions import atoms, mentions
+from .context import DraftContext, Redraw
 from .dropoff import compile_dropoff
 from .filling import compile_filler, unmet
-from .lane import Lane, Redraw
-from .sentences import Wordings, compile_speaker
+from .sentences import Wordings, compile_step_writer
 from .settings import Settings
 
 _NOTHING: frozenset[str] = frozenset()
@@ -35,7 +35,7 @@ class Plan:
         self._domain, self._composition = app_name, composition
         self._solvable = settings.solvable
         self._fillers = [compile_filler(step) for step in steps]
-        self._speakers = [compile_speaker(index, step) for index, step in enumerate(steps)]
+        self._step_writers = [compile_step_writer(index, step) for index, step in enumerate(steps)]
         self._drop = compile_dropoff(steps, settings)
         self._own_wordings = Wordings(composition.wordings) if composition.wordings else None
         self._origins = {name: origin(steps, slot) for name, slot in composition.names.items()}
@@ -45,29 +45,31 @@ class Plan:
             for step in steps
         ]
 
-    def draft(self, lane: Lane) -> Draft:
+    def draft(self, context: DraftContext) -> Draft:
         """Raises Redraw."""
         composition = self._composition
         filled: list[dict[str, Json]] = []
         gaps: dict[int, frozenset[str]] = {}
-        lane.filled, lane.gaps = filled, gaps
-        if lane._memory:
-            lane._memory = {}
+        context.filled, context.gaps = filled, gaps
+        if context._memory:
+            context._memory = {}
         for fill in self._fillers:
-            fill(lane)
-        if composition.where and (failure := unmet(composition.where, self._named(filled), lane)):
+            fill(context)
+        if composition.where and (
+            failure := unmet(composition.where, self._named(filled), context)
+        ):
             raise failure
         steps = []
         sentences = []
-        for index, speak in enumerate(self._speakers):
-            step = speak(filled[index], lane)
+        for index, write_step in enumerate(self._step_writers):
+            step = write_step(filled[index], context)
             steps.append(step)
             sentences.append(step.instruction)
         dropped: Sequence[int] = ()
         if self._own_wordings:
-            instruction, gaps = self._own_instruction(self._own_wordings, lane)
+            instruction, gaps = self._own_instruction(self._own_wordings, context)
         else:
-            dropped = self._drop(lane)
+            dropped = self._drop(context)
             for index in dropped[::-1]:
                 del sentences[index]
                 if filled[index]:
@@ -83,10 +85,10 @@ class Plan:
         return named_values(self._composition, filled)
 
     def _own_instruction(
-        self, wordings: Wordings, lane: Lane
+        self, wordings: Wordings, context: DraftContext
     ) -> tuple[str, dict[int, frozenset[str]]]:
-        text, given, wording = wordings.say(self._named(lane.filled), lane)
-        gaps = dict.fromkeys(range(len(lane.filled)), _NOTHING)
+        text, given, wording = wordings.say(self._named(context.filled), context)
+        gaps = dict.fromkeys(range(len(context.filled)), _NOTHING)
         for step, argument in [
             *map(self._origins.__getitem__, given),
             *self._typed_out[wording.template],

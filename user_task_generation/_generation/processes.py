@@ -15,17 +15,17 @@ from itertools import count, cycle
 from multiprocessing.connection import Connection, wait
 from queue import SimpleQueue
 
-from .._records.problems import TaskgenError
-from .remote import Job, do_job
+from .._core.problems import TaskgenError
+from .remote import DraftJob, do_job
 
 
-class _Worker:
+class _WorkerProcess:
     def __init__(self, pipe: Connection) -> None:
         self._pipe = pipe
         self._sent, self._received = count(), count()
         self._replies: dict[int, bytes] = {}
 
-    def submit(self, job: Job) -> Callable[[], bytes]:
+    def submit(self, job: DraftJob) -> Callable[[], bytes]:
         with _watching():
             self._pipe.send(job)
         ticket = next(self._sent)
@@ -38,19 +38,19 @@ class _Worker:
         return self._replies.pop(ticket)
 
 
-class LocalCrew:
+class ProcessPool:
     blocks_per_job = 1
 
-    def __init__(self, workers: list[_Worker]) -> None:
+    def __init__(self, workers: list[_WorkerProcess]) -> None:
         self.size = len(workers)
         self._turns = cycle(workers)
 
-    def submit(self, job: Job) -> Callable[[], bytes]:
+    def submit(self, job: DraftJob) -> Callable[[], bytes]:
         return next(self._turns).submit(job)
 
 
 @contextmanager
-def local_crew(recipe: bytes, size: int) -> Iterator[LocalCrew]:
+def process_pool(recipe: bytes, size: int) -> Iterator[ProcessPool]:
     spawn = multiprocessing.get_context("spawn")
     started = []
     try:
@@ -63,7 +63,7 @@ def local_crew(recipe: bytes, size: int) -> Iterator[LocalCrew]:
         with _watching():
             for _, pipe in started:
                 pipe.send_bytes(recipe)
-        yield LocalCrew([_Worker(pipe) for _, pipe in started])
+        yield ProcessPool([_WorkerProcess(pipe) for _, pipe in started])
     finally:
         for process, _ in started:
             process.kill()

@@ -12,30 +12,30 @@ from typing import NamedTuple, Protocol
 import msgspec
 
 from .._catalog.loading import runnable_catalog
-from .._records.manifest import AppDefinition, package_versions
-from .._records.problems import TaskgenError
+from .._core.problems import TaskgenError
+from .._files.manifest import AppDefinition, package_versions
 from ..argument_value_generator import ARGUMENT_GENERATORS
 from ..argument_value_generator._builtin import Builtin
 from ..argument_value_generator._plugins import LOADED_PLUGINS, run_plugin
-from .blocks import Attempt, Drafter, Series
+from .blocks import Drafter, DraftOutcome, Series
 from .settings import Settings
 
 # A Dask worker runs jobs on threads, and generators share Faker and the random module.
 _ONE_AT_A_TIME = threading.Lock()
 
 
-class Job(NamedTuple):
+class DraftJob(NamedTuple):
     series: Series
     blocks: range
 
 
-class Crew(Protocol):
+class WorkerPool(Protocol):
     """Workers that hold one recipe."""
 
     size: int
     blocks_per_job: int
 
-    def submit(self, job: Job) -> Callable[[], bytes]:
+    def submit(self, job: DraftJob) -> Callable[[], bytes]:
         """Start a job. Calling the result waits for what `do_job` returned."""
 
 
@@ -64,7 +64,7 @@ def write_recipe(definition: AppDefinition, settings: Settings) -> bytes:
     return pickle.dumps((package_versions(), rest))
 
 
-def do_job(recipe: bytes, job: Job) -> bytes:
+def do_job(recipe: bytes, job: DraftJob) -> bytes:
     """Runs in a worker. Returns the attempts, or the reason why there are none, pickled."""
     with _ONE_AT_A_TIME:
         try:
@@ -89,16 +89,16 @@ def _drafter(recipe: bytes) -> Drafter:
     return Drafter(runnable_catalog(definition), settings)
 
 
-def fetch_series(crew: Crew, series: Series, share: float) -> Iterator[Attempt]:
+def fetch_series(pool: WorkerPool, series: Series, share: float) -> Iterator[DraftOutcome]:
     """The attempts that `Drafter.series` would give, with enough jobs ahead to keep all busy."""
-    span = crew.blocks_per_job
-    jobs = (Job(series, range(start, start + span)) for start in count(0, span))
-    waiting = deque([crew.submit(next(jobs))])
-    most_ahead = ceil(2 * crew.size * share)
+    span = pool.blocks_per_job
+    jobs = (DraftJob(series, range(start, start + span)) for start in count(0, span))
+    waiting = deque([pool.submit(next(jobs))])
+    most_ahead = ceil(2 * pool.size * share)
     for taken in count():
         # Retries may be rare, so they are fetched ahead only as far as they have been needed.
         while len(waiting) <= (min(taken, most_ahead) if series.retries else most_ahead):
-            waiting.append(crew.submit(next(jobs)))
+            waiting.append(pool.submit(next(jobs)))
         attempts = pickle.loads(waiting.popleft()())
         if isinstance(attempts, str):
             raise TaskgenError(f"a worker failed: {attempts}")

@@ -6,15 +6,15 @@ from datetime import datetime
 
 import msgspec
 
-from .._catalog.model import App
-from .._records.clock import resolve_now
-from .._records.cores import usable_cores
-from .._records.manifest import Manifest
-from .._records.probability import Probability, ProbabilityRange
-from .._records.problems import TaskgenError
-from .._records.task import Task
-from .._records.task_file import TaskStream
-from .blocks import Attempt, Drafter, Series
+from .._catalog.app import App
+from .._core.clock import resolve_now
+from .._core.cores import usable_cores
+from .._core.probability import Probability, ProbabilityRange
+from .._core.problems import TaskgenError
+from .._core.task import Task
+from .._files.manifest import Manifest
+from .._files.task_file import TaskStream
+from .blocks import Drafter, DraftOutcome, Series
 from .selection import Selection
 from .settings import Settings
 
@@ -49,10 +49,10 @@ def generate(
         workers = max(1, min(count // _TASKS_WORTH_A_WORKER, usable_cores(), _MOST_USEFUL_WORKERS))
     ranges = ProbabilityRange.of(dropoff), ProbabilityRange.of(launch_dropoff)
     settings = Settings(seed, *ranges, solvable, resolve_now(now))
-    return _Run(app, settings, count, allow_duplicates, workers, scheduler, on_progress)
+    return _GeneratedTasks(app, settings, count, allow_duplicates, workers, scheduler, on_progress)
 
 
-class _Run(TaskStream):
+class _GeneratedTasks(TaskStream):
     def __init__(
         self,
         app: App,
@@ -86,21 +86,19 @@ class _Run(TaskStream):
         return (decode(record) for _, record in self._encoded())
 
     @contextmanager
-    def _drafting(self) -> Iterator[Callable[[Series], Iterator[Attempt]]]:
+    def _drafting(self) -> Iterator[Callable[[Series], Iterator[DraftOutcome]]]:
         drafter = Drafter(self._catalog, self._settings)
         if self._workers <= 1 and not self._scheduler:
             yield drafter.series
             return
-        from .cluster import cluster_crew
-        from .processes import local_crew
+        from .cluster import dask_pool
+        from .processes import process_pool
         from .remote import fetch_series, write_recipe
 
         recipe = write_recipe(self._catalog.definition, self._settings)
         address = self._scheduler
-        with (
-            cluster_crew(recipe, address) if address else local_crew(recipe, self._workers) as crew
-        ):
-            yield lambda series: fetch_series(crew, series, drafter.shares[series.composition])
+        with dask_pool(recipe, address) if address else process_pool(recipe, self._workers) as pool:
+            yield lambda series: fetch_series(pool, series, drafter.shares[series.composition])
 
     def _describe(self) -> Manifest:
         settings, selection = self._settings, self._selection

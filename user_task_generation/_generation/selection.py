@@ -7,10 +7,10 @@ from itertools import accumulate
 
 import msgspec
 
-from .._catalog.model import Catalog
-from .._records.problems import TaskgenError
-from .._records.seeding import stream
-from .blocks import Attempt, Encoded, Miss, Series
+from .._catalog.app import Catalog
+from .._core.problems import TaskgenError
+from .._core.seeding import stream
+from .blocks import DraftOutcome, Encoded, Miss, Series
 
 # A composition that fails this often in a row has, in practice, nothing new left.
 MOST_MISSES = 1000
@@ -24,7 +24,7 @@ class Selection:
     def __init__(
         self,
         catalog: Catalog,
-        open_series: Callable[[Series], Iterator[Attempt]],
+        open_series: Callable[[Series], Iterator[DraftOutcome]],
         *,
         count: int,
         seed: int,
@@ -34,7 +34,7 @@ class Selection:
         self._catalog, self._open_series, self._count = catalog, open_series, count
         self._allow_duplicates, self._on_progress = allow_duplicates, on_progress
         self._random = stream(seed, catalog.definition.name, "compositions")
-        self._retries: dict[str, Iterator[Attempt]] = {}
+        self._retries: dict[str, Iterator[DraftOutcome]] = {}
         self._seen: set[int] = set()
         self.made = dict.fromkeys(catalog.compositions, 0)
         self.with_unstated = 0
@@ -42,7 +42,7 @@ class Selection:
         self.dry: dict[str, str] = {}
 
     def __iter__(self) -> Iterator[tuple[bytes, bytes]]:
-        firsts: dict[str, tuple[Iterator[Attempt], bytes]] = {}
+        firsts: dict[str, tuple[Iterator[DraftOutcome], bytes]] = {}
         seen, made, number = self._seen, self.made, 0
         for name in self._order():
             if name not in firsts:
@@ -80,7 +80,7 @@ class Selection:
             while len(dry) == retired:
                 yield live[bisect(bounds, uniform() * total)]
 
-    def _retry(self, name: str, first: Attempt) -> Encoded | None:
+    def _retry(self, name: str, first: DraftOutcome) -> Encoded | None:
         if name not in self._retries:
             self._retries[name] = self._open_series(Series(name, True))
         attempt, attempts = first, self._retries[name]

@@ -4,13 +4,14 @@ from collections.abc import Callable, Mapping
 from math import floor
 from typing import TypeAlias
 
-from .._catalog.model import StepSpec, Wording
-from .._records.task import Json, Step
+from .._catalog.composition_model import StepSpec
+from .._catalog.model import Wording
+from .._core.task import Json, Step
 from .._templates.limits import SENTENCE, TemplateError
+from .context import DraftContext, Redraw
 from .filling import failed_template
-from .lane import Lane, Redraw
 
-Speaker: TypeAlias = Callable[[dict[str, Json], Lane], Step]
+StepWriter: TypeAlias = Callable[[dict[str, Json], DraftContext], Step]
 
 _PRINTED_AS_THEY_ARE = frozenset([str, int])
 _REMEMBERED = 4096
@@ -35,7 +36,9 @@ class Wordings:
             ]
         return self._best[names]
 
-    def say(self, values: Mapping[str, Json], lane: Lane) -> tuple[str, frozenset[str], Wording]:
+    def say(
+        self, values: Mapping[str, Json], context: DraftContext
+    ) -> tuple[str, frozenset[str], Wording]:
         """The text, the names that it gives, and the template that was drawn."""
         if None in values.values():
             values = {name: value for name, value in values.items() if value is not None}
@@ -46,9 +49,9 @@ class Wordings:
             )
             message = f"no template fits when {having}; add one that does"
             raise Redraw(self._wordings[0].node, "no-fitting-template", message)
-        wording = best[floor(lane.wording() * len(best))]
+        wording = best[floor(context.wording() * len(best))]
         try:
-            text, given = wording.template.say(values, lane.scene)
+            text, given = wording.template.say(values, context.render_context)
         except TemplateError as error:
             raise failed_template(wording.node, error) from None
         if not text.strip():
@@ -56,40 +59,40 @@ class Wordings:
         return text.strip(), given, wording
 
 
-def compile_speaker(index: int, step: StepSpec) -> Speaker:
+def compile_step_writer(index: int, step: StepSpec) -> StepWriter:
     operation = step.operation.name
     wordings = Wordings(step.operation.wordings)
 
-    def speak(values: dict[str, Json], lane: Lane) -> Step:
-        text, given, _ = wordings.say(values, lane)
+    def write_step(values: dict[str, Json], context: DraftContext) -> Step:
+        text, given, _ = wordings.say(values, context)
         if len(given) < len(values):
-            lane.gaps[index] = given
+            context.gaps[index] = given
         return Step(operation, text, values)
 
     whole = len(step.fills)
     best = [template for template, _ in wordings.best(tuple(step.fills))]
     quick = [one.quick for one in best if one.quick and len(one.always_gives or ()) == whole]
     if not quick or len(quick) < len(best):
-        return speak
+        return write_step
     count, longest = len(quick), SENTENCE.value
 
-    def speak_quickly(values: dict[str, Json], lane: Lane) -> Step:
+    def write_step_quickly(values: dict[str, Json], context: DraftContext) -> Step:
         if len(values) < whole:
-            return speak(values, lane)
+            return write_step(values, context)
         for value in values.values():
             if type(value) not in _PRINTED_AS_THEY_ARE:
-                return speak(values, lane)
-        pick = floor(lane.wording() * count)
+                return write_step(values, context)
+        pick = floor(context.wording() * count)
         try:
             text = quick[pick](values).strip()
         except Exception:
             text = ""
         if not 0 < len(text) <= longest:
             # The slow way fails too, and says why.
-            Wordings((wordings.best(tuple(values))[pick],)).say(values, lane)
+            Wordings((wordings.best(tuple(values))[pick],)).say(values, context)
         return Step(operation, text, values)
 
     if whole or not all(render({}).strip() for render in quick):
-        return speak_quickly
+        return write_step_quickly
     steps = [Step(operation, render({}).strip(), {}) for render in quick]
-    return lambda values, lane: steps[floor(lane.wording() * count)]
+    return lambda values, context: steps[floor(context.wording() * count)]

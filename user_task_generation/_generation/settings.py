@@ -3,8 +3,8 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from .._records.clock import DEFAULT_NOW
-from .._records.probability import ProbabilityRange
+from .._core.clock import DEFAULT_NOW
+from .._core.probability import ProbabilityRange
 
 _NEVER = ProbabilityRange(0.0, 0.0)
 

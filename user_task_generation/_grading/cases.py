@@ -8,16 +8,16 @@ from typing import Literal, TypeAlias
 from msgspec import Struct
 
 from .._catalog.bfcl import Answer, Function, read_answers, read_rows
+from .._catalog.tool_names import safe_names
 from .._catalog.tools import Tool, catalog_for_tasks, tools_of
-from .._records.clock import DEFAULT_NOW, resolve_now
-from .._records.json_stream import convert_record, read_records
-from .._records.manifest import read_manifest
-from .._records.output import StrPath
-from .._records.problems import TaskgenError, invalid_file
-from .._records.task import Task
-from .._records.task_file import read_tasks
+from .._core.clock import DEFAULT_NOW, resolve_now
+from .._core.problems import TaskgenError, invalid_file
+from .._core.task import Task
+from .._files.json_stream import convert_record, read_records
+from .._files.manifest import read_manifest
+from .._files.output import StrPath
+from .._files.task_file import read_tasks
 from .expected import ExpectedCall, from_bfcl
-from .names import safe_names
 
 Rules: TypeAlias = Literal["steps", "bfcl"]
 FileKind: TypeAlias = Literal["tasks", "bfcl", "workload"]

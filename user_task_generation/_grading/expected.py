@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from .._catalog.bfcl import LEFT_OUT, Accepted
 from .._catalog.tools import Tool
-from .._records.task import Json
+from .._core.task import Json
 
 
 class ExpectedCall(Struct, frozen=True, omit_defaults=True):

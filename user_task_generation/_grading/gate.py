@@ -5,10 +5,11 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from msgspec import Struct
 
-from .._catalog.tools import Tool, schema_fault
-from .._records.json_syntax import JsonFault, decode
-from .._records.problems import suggest
-from .._records.task import Json
+from .._catalog.tools import Tool
+from .._core.json_schema import schema_fault
+from .._core.problems import suggest
+from .._core.task import Json
+from .._files.json_syntax import JsonFault, decode
 from .cases import Case
 from .expected import member_schema, required_by
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from math import comb, sqrt
 
-from .._records.seeding import fingerprint
+from .._core.seeding import fingerprint
 from .verdict import Verdict
 
 _Z_95 = 1.959964

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import date, datetime
 
 from .._catalog.bfcl import LEFT_OUT, Accepted
-from .._records.task import Json
+from .._core.task import Json
 from .._templates.moments import parse_moment
 from .cases import Case
 from .expected import ExpectedCall, is_pattern, member_schema

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from .._catalog.bfcl import LEFT_OUT
-from .._records.task import Json
+from .._core.task import Json
 from .cases import Case
 from .expected import ExpectedCall
 from .gate import Call, Gate, Ruling

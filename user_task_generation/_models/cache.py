@@ -10,9 +10,9 @@ from pathlib import Path
 
 import msgspec
 
-from .._records.manifest import FORMAT_VERSION, check_version
-from .._records.output import StrPath, check_writable
-from .._records.problems import TaskgenError
+from .._core.problems import TaskgenError
+from .._files.manifest import check_version, newest_version
+from .._files.output import StrPath, check_writable
 from .protocol import ChatReply, ChatRequest
 
 DEFAULT_CACHE_DIR = Path(".taskgen_cache")
@@ -66,7 +66,7 @@ class ReplyCache:
     def _prepare(self) -> None:
         execute = self._database.execute
         (version,) = execute("PRAGMA user_version").fetchone()
-        check_version(version, self._path)
+        check_version(version, "reply_cache", self._path)
         deadline = time.monotonic() + _LOCK_SECONDS
         while True:
             try:
@@ -82,7 +82,7 @@ class ReplyCache:
             execute(
                 "CREATE TABLE IF NOT EXISTS replies (key BLOB PRIMARY KEY, reply TEXT NOT NULL)"
             )
-            execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            execute(f"PRAGMA user_version = {newest_version('reply_cache')}")
 
     @contextmanager
     def _access(self) -> Iterator[None]:

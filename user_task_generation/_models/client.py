@@ -9,8 +9,8 @@ from typing import Self
 
 from msgspec.structs import replace
 
-from .._records.output import StrPath, check_writable, json_line
-from .._records.problems import TaskgenError
+from .._core.problems import TaskgenError
+from .._files.output import StrPath, check_writable, json_line
 from .cache import ReplyCache, cache_key
 from .protocol import ChatModel, ChatReply, ChatRequest
 from .receipts import Receipt, Totals, make_receipt

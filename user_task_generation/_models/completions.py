@@ -3,38 +3,38 @@
 import msgspec
 from msgspec import Struct
 
-from .._records.task import Json
+from .._core.task import Json
 from .protocol import ChatReply, Message, ToolCall
 
 _PRICE_TABLE_NAMES = {"gemini": "google", "xai": "x-ai"}
 
 
-class _Function(Struct):
+class _ReplyFunction(Struct):
     name: str | None = None
     arguments: Json = None
 
 
-class _Call(Struct):
-    function: _Function
+class _ReplyCall(Struct):
+    function: _ReplyFunction
     id: str | None = None
     extra_content: Json = None
 
 
-class _Part(Struct):
+class _ContentPart(Struct):
     text: str = ""
 
 
-class _Message(Struct):
-    content: str | list[_Part] | None = None
+class _ReplyMessage(Struct):
+    content: str | list[_ContentPart] | None = None
     refusal: str | None = None
     reasoning_content: str | None = None
     reasoning: str | None = None
     reasoning_details: Json = None
-    tool_calls: list[_Call] | None = None
+    tool_calls: list[_ReplyCall] | None = None
 
 
 class _Choice(Struct):
-    message: _Message
+    message: _ReplyMessage
     finish_reason: str | None = None
 
 
@@ -78,7 +78,7 @@ def read_completion(text: str, *, model: str, url: str, provider: str | None) ->
     )
 
 
-def _echo(message: _Message) -> Message:
+def _echo(message: _ReplyMessage) -> Message:
     """DeepSeek, Gemini and OpenRouter refuse a history of calls that lacks its reasoning."""
     echo = _present(
         reasoning_content=message.reasoning_content, reasoning_details=message.reasoning_details
@@ -96,7 +96,7 @@ def _present(**fields: Json) -> dict[str, Json]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def _text(function: _Function) -> str:
+def _text(function: _ReplyFunction) -> str:
     """Some servers send the arguments decoded, and some send nothing for an empty object."""
     arguments = function.arguments or {}
     return arguments if isinstance(arguments, str) else msgspec.json.encode(arguments).decode()

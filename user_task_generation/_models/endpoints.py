@@ -4,7 +4,7 @@ import os
 from base64 import b64encode
 from urllib.parse import SplitResult, parse_qsl, quote, unquote, urlsplit
 
-from .._records.problems import TaskgenError
+from .._core.problems import TaskgenError
 
 OWN_KEY_VARIABLE = "TASKGEN_API_KEY"
 PROVIDERS = {

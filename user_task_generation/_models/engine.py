@@ -20,7 +20,7 @@ from .prompting import PromptEncoder
 from .protocol import ChatReply, ChatRequest
 from .sampling import sample
 
-Row: TypeAlias = tuple[list[int], ChatRequest]
+EncodedRequest: TypeAlias = tuple[list[int], ChatRequest]
 _SHORTEST_SHARED_PREFIX = 16
 
 
@@ -62,7 +62,7 @@ class Engine:
         self._brake = _Brake()
         weakref.finalize(self, self._brake.apply)
 
-    def generate(self, rows: Sequence[Row]) -> list[ChatReply] | None:
+    def generate(self, rows: Sequence[EncodedRequest]) -> list[ChatReply] | None:
         """A reply for each prompt, or None if the batch does not fit in memory."""
         try:
             with self._brake.computing, torch.inference_mode():
@@ -77,7 +77,7 @@ class Engine:
         torch.cuda.empty_cache()
         return None
 
-    def _decode(self, rows: Sequence[Row]) -> list[list[int]]:
+    def _decode(self, rows: Sequence[EncodedRequest]) -> list[list[int]]:
         budgets = [min(request.max_tokens, self.context - len(prompt)) for prompt, request in rows]
         streams = [Random(str(request.seed)) for _, request in rows]
         outputs: list[list[int]] = [[] for _ in rows]

@@ -5,7 +5,7 @@ import shutil
 from importlib.util import find_spec
 from pathlib import Path
 
-from .._records.problems import TaskgenError, needs_extra, suggest
+from .._core.problems import TaskgenError, needs_extra, suggest
 from .endpoints import PROVIDERS, Endpoint
 from .protocol import ChatModel
 

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from .._records.notices import notice
-from .._records.problems import TaskgenError, needs_extra
+from .._core.notices import notice
+from .._core.problems import TaskgenError, needs_extra
 from .protocol import POLL_SECONDS, ChatReply, ChatRequest
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ class _Caller:
 
 
 @dataclass
-class _Job:
+class _QueuedRequest:
     caller: _Caller
     index: int
     request: ChatRequest
@@ -60,8 +60,8 @@ class LocalModel:
             )
         self._device, self._dtype = device, dtype
         self._full_size = self._size = batch_size
-        self._waiting: deque[_Job] = deque()
-        self._sorted: list[_Job] = []
+        self._waiting: deque[_QueuedRequest] = deque()
+        self._sorted: list[_QueuedRequest] = []
         self._turn = threading.Condition()
         self._busy = False
 
@@ -69,7 +69,9 @@ class LocalModel:
         if any(request.tools for request in requests):
             raise TaskgenError("a local model can't call tools; serve it, and give its base URL")
         caller = _Caller()
-        self._waiting.extend([_Job(caller, *numbered) for numbered in enumerate(requests)])
+        self._waiting.extend(
+            [_QueuedRequest(caller, *numbered) for numbered in enumerate(requests)]
+        )
         try:
             for _ in requests:
                 while not caller.replies:
@@ -118,7 +120,7 @@ class LocalModel:
         # Longest first, so that a batch that is too large for the memory shows at once.
         self._sorted.sort(key=lambda job: -len(job.prompt))
 
-    def _run(self, batch: list[_Job]) -> None:
+    def _run(self, batch: list[_QueuedRequest]) -> None:
         started = time.monotonic()
         replies = self._engine.generate([(job.prompt, job.request) for job in batch])
         if replies is None and len(batch) > 1:

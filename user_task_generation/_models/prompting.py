@@ -6,7 +6,7 @@ from typing import Any
 
 from jinja2 import TemplateError
 
-from .._records.problems import TaskgenError
+from .._core.problems import TaskgenError
 from .protocol import Message
 
 # A Unicode noncharacter, which is reserved for uses like this and is in no real text.

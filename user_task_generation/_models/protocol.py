@@ -5,7 +5,7 @@ from typing import Protocol, TypeAlias
 
 from msgspec import Struct, field
 
-from .._records.task import Json
+from .._core.task import Json
 
 # OpenAI's chat format, which servers and chat templates both take: {"role": ..., "content": ...}.
 Message: TypeAlias = dict[str, Json]

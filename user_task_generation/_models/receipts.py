@@ -5,8 +5,8 @@ from fractions import Fraction
 
 from msgspec import Struct, field
 
-from .._records.manifest import FORMAT_VERSION
-from .._records.task import Json
+from .._core.task import Json
+from .._files.manifest import newest_version
 from .protocol import ChatReply, ChatRequest, Message, ToolCall
 from .reasoning import split_reasoning
 
@@ -44,7 +44,7 @@ def make_receipt(
 ) -> Receipt:
     text, reasoning = split_reasoning(reply.text)
     return Receipt(
-        format_version=FORMAT_VERSION,
+        format_version=newest_version("receipts"),
         purpose=purpose,
         model=model,
         seed=request.seed,

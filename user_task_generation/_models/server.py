@@ -15,9 +15,9 @@ import msgspec
 import openai
 from msgspec.structs import replace
 
-from .._records.notices import notice
-from .._records.problems import TaskgenError
-from .._records.task import Json
+from .._core.notices import notice
+from .._core.problems import TaskgenError
+from .._core.task import Json
 from . import server_faults as faults
 from .completions import read_completion
 from .endpoints import Endpoint

@@ -6,7 +6,7 @@ from email.utils import mktime_tz, parsedate_tz
 
 import openai
 
-from .._records.problems import TaskgenError
+from .._core.problems import TaskgenError
 from .endpoints import Endpoint
 
 _WRONG_KEY = re.compile(r"api[ _]key", re.IGNORECASE)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import openai
 
-from .._records.notices import notice
+from .._core.notices import notice
 
 
 class Slots:

@@ -11,8 +11,8 @@ import torch
 import transformers
 from safetensors import SafetensorError
 
-from .._records.notices import notice
-from .._records.problems import TaskgenError
+from .._core.notices import notice
+from .._core.problems import TaskgenError
 from .engine import Engine, is_out_of_memory
 
 

@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from .._core.problems import TaskgenError
+from .._core.task import Task
 from .._models.client import ModelClient
 from .._models.protocol import ChatRequest
 from .._models.receipts import Receipt
-from .._records.problems import TaskgenError
-from .._records.task import Task
-from .given import Given
-from .guard import DUPLICATE, Guard, Refusal, tidy
-from .prompt import Prompt, second_request
+from .guard import DUPLICATE, Guard, Rejection, tidy
+from .prompt import RephrasePrompt, second_request
 from .reuse import Group, Patterns
-from .turns import Taken, Turn, original_of
+from .selection import Selected, UsedInstructions, original_of
+from .stated_values import StatedValues
 
 MOST_CHARACTERS = 4000
 # Enough for the back end to sort into full batches, and few enough to keep memory flat.
@@ -23,19 +23,19 @@ _WINDOW_TASKS = 16384
 _MOST_FAILURES_IN_A_ROW = 32
 
 # The outcome and the paraphrase, or the reason why there is none and None.
-Verdict: TypeAlias = tuple[str, str | None]
+CheckedReply: TypeAlias = tuple[str, str | None]
 
 
 @dataclass(slots=True)
-class _Job:
-    given: Given
+class _PendingRephrase:
+    given: StatedValues
     app: str
     seed: int
     group: Group | None = None
     request: ChatRequest | None = None
     calls: int = 0
     text: str = ""
-    refusal: Refusal | None = None
+    refusal: Rejection | None = None
 
     @property
     def may_retry(self) -> bool:
@@ -49,10 +49,10 @@ class Asker:
     def __init__(
         self,
         client: ModelClient,
-        prompt: Prompt,
+        prompt: RephrasePrompt,
         *,
         reuse: int,
-        taken: Taken,
+        taken: UsedInstructions,
         refusals: Counter[str],
         on_progress: Callable[[int, int], None] | None,
     ) -> None:
@@ -62,10 +62,10 @@ class Asker:
         self._done = 0
         self._last_error = ""
 
-    def verdicts(self, turns: Iterable[Turn]) -> Iterator[tuple[Turn, Verdict | None]]:
+    def verdicts(self, turns: Iterable[Selected]) -> Iterator[tuple[Selected, CheckedReply | None]]:
         """The caller claims each task's words before it takes the next."""
         for window in _windows(turns):
-            waves: dict[int, list[_Job]] = defaultdict(list)
+            waves: dict[int, list[_PendingRephrase]] = defaultdict(list)
             jobs = [
                 self._job(task, dice, waves) if chosen else None for task, chosen, dice in window
             ]
@@ -81,17 +81,19 @@ class Asker:
             for turn, job in zip(window, jobs, strict=True):
                 yield turn, self._verdict(job) if job else ("too_long", None) if turn[1] else None
 
-    def _job(self, task: Task, dice: int, waves: dict[int, list[_Job]]) -> _Job | None:
+    def _job(
+        self, task: Task, dice: int, waves: dict[int, list[_PendingRephrase]]
+    ) -> _PendingRephrase | None:
         if len(original_of(task)) > MOST_CHARACTERS:
             return None
         # Some servers take only 31 bits, and the retry adds one.
-        job, wave = _Job(Given(task), task.domain, dice % 2**30), 0
+        job, wave = _PendingRephrase(StatedValues(task), task.domain, dice % 2**30), 0
         if self._patterns:
             job.group, wave = self._patterns.join(job.given, job.app)
         waves[wave].append(job)
         return job
 
-    def _run_wave(self, jobs: list[_Job], wave: int) -> None:
+    def _run_wave(self, jobs: list[_PendingRephrase], wave: int) -> None:
         fresh = []
         for job in jobs:
             text = job.group and job.group.paraphrase(job.given, wave)
@@ -106,7 +108,7 @@ class Asker:
             if job.group and not job.refusal:
                 job.group.offer(job.given, job.text, wave)
 
-    def _verdict(self, job: _Job) -> Verdict:
+    def _verdict(self, job: _PendingRephrase) -> CheckedReply:
         while not job.refusal and not self._taken.claim(job.text, job.given.text):
             job.refusal = DUPLICATE
             if job.calls:
@@ -119,7 +121,7 @@ class Asker:
             return job.refusal.reason, None
         return ("reused", "model", "model_retried")[job.calls], job.text
 
-    def _ask(self, jobs: list[_Job]) -> None:
+    def _ask(self, jobs: list[_PendingRephrase]) -> None:
         requests = [self._request(job) for job in jobs]
         failed = bytearray(len(jobs))
         for index, receipt in self._client.ask_each(requests, purpose="rephrase"):
@@ -132,17 +134,17 @@ class Asker:
             self._done += not jobs[index].may_retry
             self._report()
 
-    def _request(self, job: _Job) -> ChatRequest:
+    def _request(self, job: _PendingRephrase) -> ChatRequest:
         if job.request and job.refusal:
             return second_request(job.request, job.refusal.advice)
         job.request = self._prompt.request(job.given, job.app, job.seed)
         return job.request
 
-    def _judge(self, job: _Job, receipt: Receipt) -> None:
+    def _judge(self, job: _PendingRephrase, receipt: Receipt) -> None:
         job.calls += 1
         job.text = tidy(receipt.reply, job.given.text)
         if receipt.error is not None:
-            job.refusal = Refusal("error", receipt.error)
+            job.refusal = Rejection("error", receipt.error)
         else:
             job.refusal = self._guard.refusal(job.given, job.text, receipt.finish_reason)
         if job.refusal:
@@ -159,8 +161,8 @@ class Asker:
         )
 
 
-def _windows(turns: Iterable[Turn]) -> Iterator[list[Turn]]:
-    window: list[Turn] = []
+def _windows(turns: Iterable[Selected]) -> Iterator[list[Selected]]:
+    window: list[Selected] = []
     chosen = 0
     for turn in turns:
         window.append(turn)

@@ -6,8 +6,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from .._templates.mentions import is_path
-from .given import HIDDEN, ORDINALS, Given, Mention, between
 from .sentences import VERBS
+from .stated_values import HIDDEN, ORDINALS, Mention, StatedValues, between
 from .swaps import find_swap, is_reordered
 
 # Scripts that are written without spaces would otherwise make a whole sentence one token.
@@ -50,14 +50,14 @@ _COMMENTARY = re.compile(
 )
 
 
-class Refusal(NamedTuple):
+class Rejection(NamedTuple):
     """`reason` is what the manifest counts, and `advice` what the model is told."""
 
     reason: str
     advice: str
 
 
-DUPLICATE = Refusal("duplicate", "Another task has its very words.")
+DUPLICATE = Rejection("duplicate", "Another task has its very words.")
 
 
 class Guard:
@@ -66,11 +66,13 @@ class Guard:
     def __init__(self, examples: str = "") -> None:
         self._phrases = set(_phrases(examples))
 
-    def refusal(self, given: Given, reply: str, finish_reason: str = "stop") -> Refusal | None:
+    def refusal(
+        self, given: StatedValues, reply: str, finish_reason: str = "stop"
+    ) -> Rejection | None:
         if finish_reason in ("length", "content_filter"):
-            return Refusal("cut_off", "It was cut off.")
+            return Rejection("cut_off", "It was cut off.")
         if not _WORD.search(reply):
-            return Refusal("empty", "It was empty.")
+            return Rejection("empty", "It was empty.")
         mentions = given.find_in(reply)
         old = HIDDEN.join(between(given.text, given.mentions))
         new = HIDDEN.join(between(reply, mentions))
@@ -83,11 +85,11 @@ class Guard:
             or _of_steps(given, reply)
         )
 
-    def _of_examples(self, old: str, new: str) -> Refusal | None:
+    def _of_examples(self, old: str, new: str) -> Rejection | None:
         known = set(_WORD.findall(old.lower()))
         for phrase in _phrases(new):
             if phrase in self._phrases and known.isdisjoint(phrase):
-                return Refusal("leaked_example", f'"{" ".join(phrase)}" is from an example.')
+                return Rejection("leaked_example", f'"{" ".join(phrase)}" is from an example.')
         return None
 
 
@@ -98,23 +100,23 @@ def tidy(reply: str, original: str) -> str:
     return (wrapped[1] or wrapped[2] or "").strip() if wrapped else reply
 
 
-def _of_form(original: str, reply: str, old: str, new: str) -> Refusal | None:
+def _of_form(original: str, reply: str, old: str, new: str) -> Rejection | None:
     """`old` and `new` have their values hidden, since a value may say anything."""
     if set(_REASONING.findall(new)) - set(_REASONING.findall(old)):
-        return Refusal("reasoning", "Leave out your reasoning.")
+        return Rejection("reasoning", "Leave out your reasoning.")
     chatter = set(_COMMENTARY.findall(new)) - set(_COMMENTARY.findall(old))
     if chatter or len(reply) > 2 * len(original) + 80:
-        return Refusal("commentary", "Give only the request itself, on one line.")
+        return Rejection("commentary", "Give only the request itself, on one line.")
     if _UNFINISHED.search(new) and not _UNFINISHED.search(old):
-        return Refusal("cut_off", "It was cut off.")
+        return Rejection("cut_off", "It was cut off.")
     if _WORD.findall(reply.lower()) == _WORD.findall(original.lower()):
-        return Refusal("unchanged", "It changed nothing.")
+        return Rejection("unchanged", "It changed nothing.")
     return None
 
 
 def _of_values(
-    given: Given, reply: str, mentions: list[Mention], old: str, new: str
-) -> Refusal | None:
+    given: StatedValues, reply: str, mentions: list[Mention], old: str, new: str
+) -> Rejection | None:
     found = Counter(mention.piece for mention in mentions)
     # A value that two steps give may be named once, and then be "it" or "there".
     references = len(_REFERENCE.findall(new.lower())) - len(_REFERENCE.findall(old.lower()))
@@ -129,46 +131,46 @@ def _of_values(
     lost += [sentence for sentence in given.by_wording if f" {_gist(sentence)} " not in kept]
     # A value that is named once more than before is nearly always in a step that was made up.
     if not lost and found - Counter(mention.piece for mention in given.mentions):
-        return Refusal("added_value", "Say each step once.")
+        return Rejection("added_value", "Say each step once.")
     return _losing(lost)
 
 
-def _of_literals(given: Given, reply: str, old: str, new: str) -> Refusal | None:
+def _of_literals(given: StatedValues, reply: str, old: str, new: str) -> Rejection | None:
     """Numbers, paths, addresses and quoted words that are no argument's value."""
     (old_tokens, old_exact), (new_tokens, new_exact) = _tokens(old), _tokens(new)
     years = [year for piece in given.times for year in _YEAR.findall(piece[0])]
     if added := [one for one in new_exact if one not in old_tokens and one not in years]:
-        return Refusal("added_value", f"The request does not say {', '.join(added)}.")
+        return Rejection("added_value", f"The request does not say {', '.join(added)}.")
     # German gives every noun a capital, so only an English reply is searched for new names.
     names = _NAME.findall(new) if new_tokens & {"the", "and", "you", "please"} else []
     known = _EVERYDAY.union(re.findall(r"\w+", given.text.lower()))
     if added := [name for name in names if name.lower() not in known]:
-        return Refusal("added_value", f"The request does not say {', '.join(added)}.")
+        return Rejection("added_value", f"The request does not say {', '.join(added)}.")
     new_tokens.update(_YEAR.findall(reply))
     return _losing([one for one in old_exact + _YEAR.findall(given.text) if one not in new_tokens])
 
 
 def _of_roles(
-    given: Given, reply: str, mentions: list[Mention], old: str, new: str
-) -> Refusal | None:
+    given: StatedValues, reply: str, mentions: list[Mention], old: str, new: str
+) -> Rejection | None:
     if len(_NEGATION.findall(old)) != len(_NEGATION.findall(new)):
-        return Refusal("negation", 'Keep each "not", "no" and "off", and add none.')
+        return Rejection("negation", 'Keep each "not", "no" and "off", and add none.')
     if _YOUR.search(new) and not _YOUR.search(old):
-        return Refusal("pronoun", 'The request does not say "your".')
+        return Rejection("pronoun", 'The request does not say "your".')
     if swap := find_swap(given.text, given.mentions, reply, mentions):
-        return Refusal("swapped_values", f"It swapped {swap[0][0]} and {swap[1][0]}.")
+        return Rejection("swapped_values", f"It swapped {swap[0][0]} and {swap[1][0]}.")
     if is_reordered(given.text, given.mentions, mentions, new):
-        return Refusal("reordered", "Keep the steps in their order.")
+        return Rejection("reordered", "Keep the steps in their order.")
     return None
 
 
-def _of_steps(given: Given, reply: str) -> Refusal | None:
+def _of_steps(given: StatedValues, reply: str) -> Rejection | None:
     """A step without a value must leave one of its own words, unless all are easily replaced."""
     for sentence in given.bare:
         others = _stems(given.text.replace(sentence, " ", 1), _SMALL_WORDS)
         own = _stems(sentence, _SMALL_WORDS) - others
         if _stems(sentence, _EVERYDAY) - others and own.isdisjoint(_stems(reply, _SMALL_WORDS)):
-            return Refusal("lost_step", f"It must include this step: {sentence}")
+            return Rejection("lost_step", f"It must include this step: {sentence}")
     return None
 
 
@@ -176,9 +178,9 @@ def _stems(text: str, ignored: frozenset[str]) -> set[str]:
     return {word[:4] for word in re.findall("[a-z]{3,}", text.lower()) if word not in ignored}
 
 
-def _losing(lost: list[str]) -> Refusal | None:
+def _losing(lost: list[str]) -> Rejection | None:
     advice = f"It must include {' and '.join(lost)}"
-    return Refusal("lost_value", advice) if lost else None
+    return Rejection("lost_value", advice) if lost else None
 
 
 def _tokens(text: str) -> tuple[set[str], list[str]]:

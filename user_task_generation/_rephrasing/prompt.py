@@ -4,13 +4,13 @@ import re
 from hashlib import sha256
 from pathlib import Path
 
+from .._core.problems import invalid_file, suggest
+from .._files.output import StrPath
+from .._files.text import read_text
 from .._models.protocol import ChatRequest, Message
-from .._records.output import StrPath
-from .._records.problems import invalid_file, suggest
-from .._records.text import read_text
 from .._templates.limits import DOCUMENT, TemplateError
 from .._templates.template import Template
-from .given import Given
+from .stated_values import StatedValues
 
 DEFAULT_PROMPT = Path(__file__).with_name("prompt.txt")
 _VARIABLES = ("instruction", "values", "app")
@@ -19,7 +19,7 @@ _TEMPERATURE = 0.5
 _SPARE_TOKENS = 24
 
 
-class Prompt:
+class RephrasePrompt:
     """It is cut into messages before it is filled in, so that no task can start a message."""
 
     def __init__(self, path: StrPath | None = None) -> None:
@@ -39,7 +39,7 @@ class Prompt:
             message = "the last message must be a [user] message, for the model to answer"
             raise invalid_file(self._path, "bad-prompt", message, self._messages[-1][2])
 
-    def request(self, given: Given, app: str, seed: int) -> ChatRequest:
+    def request(self, given: StatedValues, app: str, seed: int) -> ChatRequest:
         values = {"instruction": given.text, "values": given.values, "app": app}
         messages: list[Message] = []
         for role, template, line in self._messages:

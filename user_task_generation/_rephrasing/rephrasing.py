@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from .._records.manifest import Manifest
-from .._records.output import StrPath
-from .._records.probability import Probability, ProbabilityRange
-from .._records.problems import TaskgenError
-from .._records.seeding import derive_seed
-from .._records.task import Json, Task
-from .._records.task_file import TaskStream, manifest_of
+from .._core.probability import Probability, ProbabilityRange
+from .._core.problems import TaskgenError
+from .._core.seeding import derive_seed
+from .._core.task import Json, Task
+from .._files.manifest import Manifest
+from .._files.output import StrPath
+from .._files.task_file import TaskStream, manifest_of
+from .selection import Selected, UsedInstructions, original_of, select_tasks
 from .sentences import read_sentences
 from .stub import reword
-from .turns import Taken, Turn, original_of, take_turns
 
 if TYPE_CHECKING:
     from .._models.protocol import ChatModel
@@ -51,7 +51,7 @@ def rephrase(
     refusals: Counter[str] = Counter()
     of_the_model: dict[str, Json] = {}
 
-    def by_rule(turns: Iterator[Turn], taken: Taken) -> Iterator[Task]:
+    def by_rule(turns: Iterator[Selected], taken: UsedInstructions) -> Iterator[Task]:
         for done, (task, chosen, dice) in enumerate(turns, 1):
             outcome, worded = _stub(task, chosen, dice, taken)
             outcomes[outcome] += 1
@@ -59,12 +59,14 @@ def rephrase(
             if on_progress and not done % _TASKS_BETWEEN_REPORTS:
                 on_progress(done, 0)
 
-    def by_model(turns: Iterator[Turn], taken: Taken, model: "ChatModel") -> Iterator[Task]:
+    def by_model(
+        turns: Iterator[Selected], taken: UsedInstructions, model: "ChatModel"
+    ) -> Iterator[Task]:
         from .._models.client import ModelClient
         from .asking import Asker
-        from .prompt import Prompt
+        from .prompt import RephrasePrompt
 
-        template = Prompt(prompt)
+        template = RephrasePrompt(prompt)
         with ModelClient(model, cache_dir=cache_dir, receipts=receipts) as client:
             asker = Asker(
                 client,
@@ -95,8 +97,12 @@ def rephrase(
     def run() -> Iterator[Task]:
         for counts in (outcomes, fallbacks, refusals):
             counts.clear()
-        turns = take_turns(tasks, chance, seed)
-        return by_rule(turns, Taken()) if model is None else by_model(turns, Taken(), model)
+        turns = select_tasks(tasks, chance, seed)
+        return (
+            by_rule(turns, UsedInstructions())
+            if model is None
+            else by_model(turns, UsedInstructions(), model)
+        )
 
     def describe() -> Manifest:
         made = manifest_of(tasks) or Manifest(kind="tasks", counts={"tasks": outcomes.total()})
@@ -111,7 +117,7 @@ def rephrase(
     return TaskStream(run, describe)
 
 
-def _stub(task: Task, chosen: bool, dice: int, taken: Taken) -> tuple[str, Task]:
+def _stub(task: Task, chosen: bool, dice: int, taken: UsedInstructions) -> tuple[str, Task]:
     """The outcome and the task. One that was not chosen changes only if its words are taken."""
     original = original_of(task)
     if not chosen and taken.claim(task.instruction, original):

@@ -3,19 +3,19 @@
 import re
 from typing import NamedTuple
 
-from .._records.seeding import fingerprint
-from .given import HIDDEN, Given, Mention, between
+from .._core.seeding import fingerprint
+from .stated_values import HIDDEN, Mention, StatedValues, between
 
 _ARTICLE = re.compile(r"\ban? [\"“']?$", re.IGNORECASE)
 
 
-class Lifted(NamedTuple):
-    """A paraphrase without its values. `slots` index `Given.values`."""
+class ReusableParaphrase(NamedTuple):
+    """A paraphrase without its values. `slots` index `StatedValues.values`."""
 
     words: tuple[str, ...]
     slots: tuple[int, ...]
 
-    def fill(self, given: Given) -> str:
+    def fill(self, given: StatedValues) -> str:
         values = given.values
         filled = (word + values[slot] for word, slot in zip(self.words, self.slots, strict=False))
         return "".join(filled) + self.words[-1]
@@ -29,18 +29,18 @@ class Group:
     window ends.
     """
 
-    __slots__ = ("_lifted", "_wave", "size")
+    __slots__ = ("_reusable", "_wave", "size")
 
     def __init__(self) -> None:
         self.size = self._wave = 0
-        self._lifted: Lifted | None = None
+        self._reusable: ReusableParaphrase | None = None
 
-    def paraphrase(self, given: Given, wave: int) -> str | None:
-        return self._lifted.fill(given) if self._lifted and self._wave < wave else None
+    def paraphrase(self, given: StatedValues, wave: int) -> str | None:
+        return self._reusable.fill(given) if self._reusable and self._wave < wave else None
 
-    def offer(self, given: Given, reply: str, wave: int) -> None:
-        if not self._lifted:
-            self._lifted, self._wave = _lift(given, reply), wave
+    def offer(self, given: StatedValues, reply: str, wave: int) -> None:
+        if not self._reusable:
+            self._reusable, self._wave = _without_values(given, reply), wave
 
 
 class Patterns:
@@ -48,7 +48,7 @@ class Patterns:
         self._most_uses = most_uses
         self._groups: dict[int, Group] = {}
 
-    def join(self, given: Given, app: str) -> tuple[Group, int]:
+    def join(self, given: StatedValues, app: str) -> tuple[Group, int]:
         """The task's group, and its wave in it.
 
         A pattern says which of its values are equal. Values tied by a mapping always are, and share
@@ -64,7 +64,7 @@ class Patterns:
         return group, (group.size - 1).bit_length()
 
 
-def _lift(given: Given, reply: str) -> Lifted | None:
+def _without_values(given: StatedValues, reply: str) -> ReusableParaphrase | None:
     """None unless it is plain which words are the values, and any others would fit there."""
     mentions = _distinct(given.find_in(reply))
     before = _slots(given, given.text, _distinct(given.mentions))
@@ -77,10 +77,10 @@ def _lift(given: Given, reply: str) -> Lifted | None:
         _ARTICLE.search(w) for one, w in zip(after, words, strict=False) if one not in with_article
     ):
         return None
-    return Lifted(tuple(words), after)
+    return ReusableParaphrase(tuple(words), after)
 
 
-def _slots(given: Given, text: str, mentions: list[Mention]) -> tuple[int, ...]:
+def _slots(given: StatedValues, text: str, mentions: list[Mention]) -> tuple[int, ...]:
     """For each mention, the value that it spells; -1 if the model put it in another form."""
     slot_of = {value: slot for slot, value in enumerate(given.values)}
     return tuple(slot_of.get(text[start:end], -1) for start, end, _ in mentions)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from itertools import combinations, pairwise
 
 from .._templates.mentions import is_path
-from .given import Mention, Piece, between
+from .stated_values import Mention, Piece, between
 
 _TOKEN = re.compile(r"\w+|[^\w\s\"“”']")
 _SKIPPED = frozenset(["the", "a", "an", "cell"])

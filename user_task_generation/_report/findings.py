@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from .._records.task import Json
+from .._core.task import Json
 
 _MOST_NAMES = 20_000
 _NAMES_IN_A_MESSAGE = 6

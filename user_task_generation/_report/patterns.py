@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
-from .._records.task import Json, Task, values_of
+from .._core.task import Json, Task, values_of
 from .._templates.mentions import Span, find_token, value_spans
 from .sketches import Distinct
 

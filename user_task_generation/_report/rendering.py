@@ -9,8 +9,8 @@ from pathlib import Path
 import jinja2
 import msgspec
 
+from .._core.task import Json, values_of
 from .._models.protocol import Message
-from .._records.task import Json, values_of
 from .findings import Report, clip
 from .patterns import BLANK, pieces
 

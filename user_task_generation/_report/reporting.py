@@ -5,18 +5,18 @@ from pathlib import Path
 from typing import Any
 
 from .._catalog.tools import catalog_for_tasks
-from .._conversation.transcript import KIND as TRANSCRIPTS
-from .._conversation.transcript import read_transcripts
-from .._records.json_stream import convert_record, read_records
-from .._records.manifest import FORMAT_VERSION, Manifest, manifest_path, read_manifest
-from .._records.problems import invalid_file
-from .._records.task import Json
-from .._records.task_file import read_tasks
+from .._core.problems import invalid_file
+from .._core.task import Json
+from .._episodes.transcript import KIND as TRANSCRIPTS
+from .._episodes.transcript import read_transcripts
+from .._files.json_stream import convert_record, read_records
+from .._files.manifest import Manifest, manifest_path, newest_version, read_manifest
+from .._files.task_file import read_tasks
 from .findings import Report
-from .task_summary import Run
+from .task_summary import RunSummary
 from .tasks import report_tasks
 from .transcripts import report_transcripts
-from .workloads import Query, report_workload
+from .workloads import ReportedQuery, report_workload
 
 # A key that only the records of one kind have.
 _KINDS = {"steps": "tasks", "ended": TRANSCRIPTS, "signature_id": "workload"}
@@ -36,19 +36,25 @@ def make_report(
         return report_transcripts(watch(read_transcripts(path)), seed=seed)
     if kind == "workload":
         queries = (
-            convert_record(record, Query, path=path, line=line, what="a workload's query")
+            convert_record(record, ReportedQuery, path=path, line=line, what="a workload's query")
             for line, record in read_records(path)
         )
         return report_workload(watch(queries), seed=seed)
     defined = primitive_operation or (manifest and manifest.app)
     catalog = catalog_for_tasks(path, primitive_operation) if defined else None
     said = manifest.options | manifest.counts | (manifest.rephrasing or {}) if manifest else {}
-    run = convert_record(said, Run, path=manifest_path(path), line=1, what="a manifest of tasks")
+    run = convert_record(
+        said, RunSummary, path=manifest_path(path), line=1, what="a manifest of tasks"
+    )
     return report_tasks(watch(read_tasks(path)), run, catalog, seed=seed)
 
 
 def as_json(report: Report) -> dict[str, Json]:
-    head = {"kind": report.kind, "format_version": FORMAT_VERSION, "attention": report.attention}
+    head = {
+        "kind": report.kind,
+        "format_version": newest_version("report"),
+        "attention": report.attention,
+    }
     return {**head, **report.data}
 
 

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct
 
-from .._records.seeding import derive_seed, fingerprint
+from .._core.seeding import derive_seed, fingerprint
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)

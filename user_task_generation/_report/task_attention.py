@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from math import sqrt
 
-from .._records.counting import count_of
+from .._core.counting import count_of
 from .findings import Finding, clip, some
-from .task_summary import Run, TaskSummary
+from .task_summary import RunSummary, TaskSummary
 
 # With fewer uses than this, one value may be chance.
 _ENOUGH_USES = 10
@@ -14,7 +14,7 @@ _BEYOND_CHANCE = 4
 _WORTH_A_MENTION = 0.25
 
 
-def find_attention(summary: TaskSummary, run: Run, *, knows_app: bool) -> list[Finding]:
+def find_attention(summary: TaskSummary, run: RunSummary, *, knows_app: bool) -> list[Finding]:
     """The gravest first."""
     findings = [*_supply(summary, run), *_coverage(summary, run), *_wording(summary, run)]
     if not knows_app:
@@ -26,7 +26,7 @@ def find_attention(summary: TaskSummary, run: Run, *, knows_app: bool) -> list[F
     return findings
 
 
-def _supply(summary: TaskSummary, run: Run) -> Iterator[Finding]:
+def _supply(summary: TaskSummary, run: RunSummary) -> Iterator[Finding]:
     if run.tasks not in (None, summary.tasks):
         yield Finding(
             "changed-file",
@@ -49,7 +49,7 @@ def _supply(summary: TaskSummary, run: Run) -> Iterator[Finding]:
         yield Finding("repeated-instructions", message)
 
 
-def _coverage(summary: TaskSummary, run: Run) -> Iterator[Finding]:
+def _coverage(summary: TaskSummary, run: RunSummary) -> Iterator[Finding]:
     for noun, names in [
         ("composition", summary.unused_compositions),
         ("operation", summary.unused_operations),
@@ -75,7 +75,7 @@ def _coverage(summary: TaskSummary, run: Run) -> Iterator[Finding]:
         yield Finding("skewed-mix", f"The mix is far from the weights for {some(skewed)}.")
 
 
-def _wording(summary: TaskSummary, run: Run) -> Iterator[Finding]:
+def _wording(summary: TaskSummary, run: RunSummary) -> Iterator[Finding]:
     for kind, dropoff in summary.dropoff.items():
         low, high = dropoff.asked or (0, 1)
         if _far(dropoff.achieved, min(max(low, dropoff.achieved), high), dropoff.sentences):

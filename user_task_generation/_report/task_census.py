@@ -5,9 +5,9 @@ from collections import Counter
 
 import msgspec
 
-from .._catalog.model import Catalog
-from .._records.seeding import fingerprint
-from .._records.task import Json, Task
+from .._catalog.app import Catalog
+from .._core.seeding import fingerprint
+from .._core.task import Json, Task
 from .findings import bounded, clip
 from .patterns import pattern_of, sentences_of
 from .sketches import Distinct, Frequent, Sample

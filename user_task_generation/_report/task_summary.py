@@ -5,7 +5,7 @@ from msgspec import Struct
 from .sketches import Estimate
 
 
-class Run(Struct, frozen=True):
+class RunSummary(Struct, frozen=True):
     """What a manifest says was asked for, and what came of it."""
 
     num_tasks: int | None = None
@@ -41,7 +41,7 @@ class Ngrams(Struct, frozen=True):
     tasks: int
 
 
-class Argument(Struct, frozen=True):
+class ArgumentSummary(Struct, frozen=True):
     """Unless `exact`, `distinct` and the counts in `commonest` are lower bounds."""
 
     uses: int
@@ -76,7 +76,7 @@ class TaskSummary(Struct, frozen=True, kw_only=True):
     distinct: dict[str, Estimate]
     commonest_sentences: dict[str, int]
     ngrams: list[Ngrams]
-    arguments: dict[str, Argument]
+    arguments: dict[str, ArgumentSummary]
     dropoff: dict[str, Dropoff]
     with_unstated: int
     unstated: dict[str, int]

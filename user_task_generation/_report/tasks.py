@@ -6,20 +6,20 @@ from itertools import accumulate
 
 import msgspec
 
-from .._catalog.model import Catalog
-from .._records.counting import count_of, share
-from .._records.task import Task
+from .._catalog.app import Catalog
+from .._core.counting import count_of, share
+from .._core.task import Task
 from .findings import Report, ranked
 from .sketches import Distinct
 from .task_attention import find_attention
 from .task_census import Census, words_of
 from .task_summary import (
-    Argument,
+    ArgumentSummary,
     Dropoff,
     Lengths,
     Mix,
     Ngrams,
-    Run,
+    RunSummary,
     TaskSummary,
 )
 
@@ -27,7 +27,9 @@ _VALUES_LISTED = 5
 _SENTENCES_LISTED = 12
 
 
-def report_tasks(tasks: Iterable[Task], run: Run, catalog: Catalog | None, *, seed: int) -> Report:
+def report_tasks(
+    tasks: Iterable[Task], run: RunSummary, catalog: Catalog | None, *, seed: int
+) -> Report:
     census = Census(catalog, solvable=run.solvable, seed=seed)
     for task in tasks:
         census.add(task)
@@ -42,7 +44,7 @@ def report_tasks(tasks: Iterable[Task], run: Run, catalog: Catalog | None, *, se
     )
 
 
-def _summarise(census: Census, run: Run, catalog: Catalog | None) -> TaskSummary:
+def _summarise(census: Census, run: RunSummary, catalog: Catalog | None) -> TaskSummary:
     weights = {name: one.weight for name, one in catalog.compositions.items()} if catalog else {}
     total = sum(weights.values())
     made = dict.fromkeys(weights, 0) | census.compositions
@@ -73,7 +75,7 @@ def _summarise(census: Census, run: Run, catalog: Catalog | None) -> TaskSummary
         ),
         ngrams=_ngrams(census.texts.items()),
         arguments={
-            name: Argument(
+            name: ArgumentSummary(
                 values.totals[name],
                 len(counter),
                 name not in values.thinned,
@@ -94,7 +96,7 @@ def _summarise(census: Census, run: Run, catalog: Catalog | None) -> TaskSummary
     )
 
 
-def _asked(run: Run) -> dict[str, tuple[float, float] | None]:
+def _asked(run: RunSummary) -> dict[str, tuple[float, float] | None]:
     step = run.instruction_dropoff_prob_range
     launch = run.launch_app_instruction_dropoff_prob_range
     # A launch step's sentence runs both risks.

@@ -7,10 +7,10 @@ from typing import get_args
 
 from msgspec import Struct
 
-from .._conversation.transcript import KIND, Ending, Transcript
+from .._core.counting import count_of
+from .._episodes.transcript import KIND, Ending, Transcript
 from .._grading.tally import Tally
 from .._grading.verdict import Fault
-from .._records.counting import count_of
 from .findings import Finding, Report, bounded, clip, ranked, some
 from .sketches import Sample
 

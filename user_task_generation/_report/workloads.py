@@ -6,15 +6,15 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from .._records.counting import count_of, share
-from .._records.task import Json
+from .._core.counting import count_of, share
+from .._core.task import Json
 from .findings import Finding, Report
 from .sketches import Distinct, Sample
 
 _QUERIES_SHOWN = 400
 
 
-class Query(Struct, frozen=True):
+class ReportedQuery(Struct, frozen=True):
     """What the report needs of a workload's line."""
 
     id: str
@@ -37,9 +37,9 @@ class Session(Struct):
     perturbed: int = 0
 
 
-def report_workload(queries: Iterable[Query], *, seed: int) -> Report:
+def report_workload(queries: Iterable[ReportedQuery], *, seed: int) -> Report:
     sessions: defaultdict[int, Session] = defaultdict(Session)
-    users, tasks, sample = Distinct(), Distinct(), Sample[Query](_QUERIES_SHOWN, seed)
+    users, tasks, sample = Distinct(), Distinct(), Sample[ReportedQuery](_QUERIES_SHOWN, seed)
     user, last, asked = None, 0, set[str]()
     stretches = ungraded = 0
     for query in queries:

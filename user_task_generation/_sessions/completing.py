@@ -2,17 +2,18 @@
 
 from datetime import datetime
 
-from .._catalog.model import Catalog, Mapped
-from .._generation.lane import Lane
+from .._catalog.app import Catalog
+from .._catalog.composition_model import Mapped
+from .._core.task import Task, Unstated
+from .._generation.context import DraftContext
 from .._generation.sentences import Wordings
-from .._records.task import Task, Unstated
 from .._templates.limits import TemplateError
 from .._templates.mentions import atoms, mentions
 
 
 class Completer:
     def __init__(self, catalog: Catalog, now: datetime) -> None:
-        self._catalog, self._scene = catalog, Lane(now).scene
+        self._catalog, self._render_context = catalog, DraftContext(now).render_context
         self._implied = {name for name, one in catalog.operations.items() if one.implied}
         self._wordings = {name: Wordings(one.wordings) for name, one in catalog.operations.items()}
 
@@ -40,7 +41,7 @@ class Completer:
         wordings = self._wordings.get(step.primitive_operation)
         best = wordings.best(tuple(values)) if wordings else []
         try:
-            given = [template.say(values, self._scene)[1] for template, _ in best]
+            given = [template.say(values, self._render_context)[1] for template, _ in best]
         except TemplateError:
             return False
         return bool(given) and all(gap.argument in names for names in given)

@@ -12,14 +12,14 @@ import msgspec
 from msgspec import Struct
 
 from .._catalog.bfcl import Function
+from .._core.notices import notice
+from .._core.problems import TaskgenError
+from .._core.seeding import fingerprint, stream
+from .._core.task import Task
+from .._files.scratch import IdSample, no_scratch_space
 from .._grading.cases import Case
 from .._grading.expected import ExpectedCall
-from .._grading.runs import Named, no_scratch_space
 from .._grading.verdict import flaw_of
-from .._records.notices import notice
-from .._records.problems import TaskgenError
-from .._records.seeding import fingerprint, stream
-from .._records.task import Task
 from .completing import Completer
 from .schedule import Options, rounded
 
@@ -48,7 +48,7 @@ class Pool:
         self._by_composition: dict[str | None, array[int]] = {}
         self._decode = msgspec.json.Decoder(Signature).decode
         self.completed = 0
-        left_out = Named()
+        left_out = IdSample()
         ids: set[int] = set()
         for case in cases:
             if (key := fingerprint(case.id)) in ids:

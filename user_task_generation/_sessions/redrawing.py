@@ -4,14 +4,15 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from .._catalog.model import Catalog, Generated
-from .._generation.filling import Breakdown
-from .._generation.lane import Lane, Redraw
+from .._catalog.app import Catalog
+from .._catalog.composition_model import Generated
+from .._core.probability import ProbabilityRange
+from .._core.problems import TaskgenError
+from .._generation.context import DraftContext, Redraw
+from .._generation.filling import BrokenGenerator
 from .._generation.plan import Plan
 from .._generation.settings import Settings
 from .._grading.expected import ExpectedCall
-from .._records.probability import ProbabilityRange
-from .._records.problems import TaskgenError
 from .pool import Signature
 
 _ATTEMPTS = 20
@@ -33,12 +34,12 @@ class Redrawer:
         plan = self._plans.get(signature.composition or "")
         if plan is None:
             return None
-        lane = Lane(self._now, *position)
+        context = DraftContext(self._now, *position)
         for _ in range(_ATTEMPTS):
             try:
-                draft = plan.draft(lane)
-            except Breakdown as breakdown:
-                raise TaskgenError(f"{signature.composition}: {breakdown}") from breakdown
+                draft = plan.draft(context)
+            except BrokenGenerator as broken:
+                raise TaskgenError(f"{signature.composition}: {broken}") from broken
             except Redraw:
                 continue
             calls = tuple(ExpectedCall(s.primitive_operation, s.arguments) for s in draft.steps)

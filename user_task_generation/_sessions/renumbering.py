@@ -10,10 +10,10 @@ from typing import NamedTuple, TypeAlias
 from msgspec.structs import replace
 
 from .._catalog.bfcl import LEFT_OUT
-from .._catalog.tools import schema_fault
+from .._core.json_schema import schema_fault
+from .._core.seeding import stream
+from .._core.task import Json
 from .._grading.expected import ExpectedCall, member_schema
-from .._records.seeding import stream
-from .._records.task import Json
 from .numerals import (
     Numeral,
     is_negative,

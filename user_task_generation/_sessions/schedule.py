@@ -4,7 +4,7 @@ import math
 from random import Random
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
-from .._records.problems import TaskgenError, suggest
+from .._core.problems import TaskgenError, suggest
 
 Arrival: TypeAlias = Literal["spread", "burst", "late"]
 

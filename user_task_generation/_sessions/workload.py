@@ -10,17 +10,17 @@ from msgspec import Struct
 from .._catalog.bfcl import Function
 from .._catalog.loading import runnable_catalog
 from .._catalog.tools import catalog_for_tasks
+from .._core.notices import notice
+from .._core.probability import ProbabilityRange
+from .._core.problems import TaskgenError, invalid_file
+from .._core.seeding import stream
+from .._core.task import Json
+from .._files.manifest import Manifest, read_manifest, write_manifest
+from .._files.output import StrPath, atomic_write, json_line
+from .._files.replacing import check_output
+from .._files.scratch import input_hashes
 from .._grading.cases import Rules, clock_of, file_kind, read_cases
 from .._grading.expected import ExpectedCall
-from .._grading.runs import input_hashes
-from .._records.manifest import Manifest, read_manifest, write_manifest
-from .._records.notices import notice
-from .._records.output import StrPath, atomic_write, json_line
-from .._records.probability import ProbabilityRange
-from .._records.problems import TaskgenError, invalid_file
-from .._records.replacing import check_output
-from .._records.seeding import stream
-from .._records.task import Json
 from .completing import Completer
 from .pool import Pool, Signature, functions_of
 from .redrawing import Redrawer

@@ -1,33 +1,33 @@
-"""The filters that give text. Each takes the scene, then the value."""
+"""The filters that give text. Each takes the context, then the value."""
 
 import json
 from collections.abc import Callable
 from typing import TypeAlias
 
-from .._records.task import Json
+from .._core.task import Json
 from . import moments, wording
+from .context import RenderContext
 from .limits import TemplateError
-from .scene import Scene
 from .wording import word
 
 Filter: TypeAlias = Callable[..., Json]
 
 
-def _choose(scene: Scene, options: Json) -> Json:
+def _choose(context: RenderContext, options: Json) -> Json:
     if not isinstance(options, list | tuple) or not options:
         raise TemplateError('choose needs a list of wordings, as in ["Open", "Start"] | choose')
-    return options[int(scene.random.random() * len(options))]
+    return options[int(context.random.random() * len(options))]
 
 
-def _join(scene: Scene, items: Json, separator: str = "") -> str:
+def _join(context: RenderContext, items: Json, separator: str = "") -> str:
     words = [word(item) for item in items]
-    scene.spend(len(separator) * len(words))
+    context.spend(len(separator) * len(words))
     return separator.join(words)
 
 
-def _replace(scene: Scene, value: Json, old: Json, new: Json) -> str:
+def _replace(context: RenderContext, value: Json, old: Json, new: Json) -> str:
     text, old, new = word(value), word(old), word(new)
-    scene.spend(text.count(old) * len(new))
+    context.spend(text.count(old) * len(new))
     return text.replace(old, new)
 
 
@@ -38,7 +38,7 @@ def _round(value: Json, places: int = 0) -> Json:
 
 
 def _plain(function: Filter) -> Filter:
-    return lambda scene, value, *args, **keywords: function(value, *args, **keywords)
+    return lambda context, value, *args, **keywords: function(value, *args, **keywords)
 
 
 def _of_text(function: Callable[[str], str]) -> Filter:
@@ -46,10 +46,10 @@ def _of_text(function: Callable[[str], str]) -> Filter:
 
 
 def _by_the_clock(function: Filter) -> Filter:
-    return lambda scene, value: function(scene.now, value)
+    return lambda context, value: function(context.now, value)
 
 
-# These need no scene, and make text about as long as what they are given.
+# These need no context, and make text about as long as what they are given.
 PURE_FILTERS: dict[str, Filter] = {
     "article": wording.article,
     "basename": wording.basename,

@@ -3,10 +3,10 @@
 from jinja2 import nodes
 from jinja2.tests import TESTS
 
-from .._records.problems import suggest
-from .giving import ITEM, KEEPS_THE_VALUE, SHOWS_A_PART, TRUTH, WHOLE
+from .._core.problems import suggest
 from .limits import MAX_NESTING, TemplateError, too_much
 from .sandbox import FILTER_NAMES
+from .stated import ITEM, KEEPS_THE_VALUE, SHOWS_A_PART, TRUTH, WHOLE
 
 _GROWING = (nodes.Filter, nodes.Call, nodes.Concat, nodes.List, nodes.Tuple, nodes.Dict)
 

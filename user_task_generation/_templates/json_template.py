@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Mapping
 
-from .._records.document import Pointer
-from .._records.schema_check import members
-from .._records.task import Json
-from .scene import Scene
+from .._core.task import Json
+from .._files.document import Pointer
+from .._files.schema_check import members
+from .context import RenderContext
 from .template import Template
 
 
@@ -29,18 +29,18 @@ class JsonTemplate:
             return template
         return value
 
-    def render(self, values: Mapping[str, Json], scene: Scene) -> Json:
+    def render(self, values: Mapping[str, Json], context: RenderContext) -> Json:
         """Raises TemplateError."""
-        return _render(self._tree, values, scene)
+        return _render(self._tree, values, context)
 
 
-def _render(tree: Json, values: Mapping[str, Json], scene: Scene) -> Json:
+def _render(tree: Json, values: Mapping[str, Json], context: RenderContext) -> Json:
     if isinstance(tree, dict):
-        return {key: _render(item, values, scene) for key, item in tree.items()}
+        return {key: _render(item, values, context) for key, item in tree.items()}
     if isinstance(tree, list):
-        return [_render(item, values, scene) for item in tree]
+        return [_render(item, values, context) for item in tree]
     if isinstance(tree, Template):
         return (
-            values[tree.lone] if tree.lone and tree.lone in values else tree.render(values, scene)
+            values[tree.lone] if tree.lone and tree.lone in values else tree.render(values, context)
         )
     return tree

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from .._records.problems import TaskgenError
+from .._core.problems import TaskgenError
 
 
 class TemplateError(TaskgenError):

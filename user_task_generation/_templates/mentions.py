@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .._records.task import Json
+from .._core.task import Json
 from .moments import clock_time, month_and_day, parse_moment
 from .wording import basename, dirname, ordinal, short_ordinal, spaced, word
 

@@ -4,7 +4,7 @@ import re
 from datetime import date, datetime, time
 from typing import NamedTuple
 
-from .._records.task import Json
+from .._core.task import Json
 from .limits import TemplateError
 from .wording import word
 

@@ -8,15 +8,15 @@ from jinja2 import StrictUndefined, pass_context
 from jinja2.runtime import Context, LoopContext
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from .._records.task import Json
+from .._core.task import Json
+from .context import RenderContext
 from .filters import FILTERS, Filter
-from .giving import ITEM
 from .limits import TemplateError, too_much
-from .scene import Scene
+from .stated import ITEM
 from .wording import word
 
 # No template can spell a name with a dollar sign.
-SCENE = "$scene"
+RENDER_CONTEXT = "$context"
 
 # Jinja's own filters that can't make much out of little.
 _JINJA_FILTERS = (
@@ -42,8 +42,8 @@ class _Sandbox(ImmutableSandboxedEnvironment):
             return obj[attribute]
         return super().getattr(obj, attribute)
 
-    def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
-        scene: Scene = context[SCENE]
+    def call_binop(self, jinja_context: Context, operator: str, left: Any, right: Any) -> Any:
+        context: RenderContext = jinja_context[RENDER_CONTEXT]
         if operator == "%" and isinstance(left, str):
             raise TemplateError("% does not format text here; use the decimals filter, or ~")
         if operator == "**" and abs(right) > 100:
@@ -51,35 +51,35 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         if operator == "*":
             for repeated, times in ((left, right), (right, left)):
                 if isinstance(repeated, str | list | tuple) and isinstance(times, int):
-                    scene.spend(max(0, len(repeated) * times))
-        return scene.bounded(super().call_binop(context, operator, left, right))
+                    context.spend(max(0, len(repeated) * times))
+        return context.bounded(super().call_binop(jinja_context, operator, left, right))
 
 
-def _with_scene(function: Filter) -> Callable[..., Json]:
+def _with_context(function: Filter) -> Callable[..., Json]:
     @pass_context
-    def apply(context: Context, /, *args: Json, **keywords: Json) -> Json:
-        return function(context[SCENE], *args, **keywords)
+    def apply(jinja_context: Context, /, *args: Json, **keywords: Json) -> Json:
+        return function(jinja_context[RENDER_CONTEXT], *args, **keywords)
 
     return apply
 
 
-def _value(scene: Scene, name: str) -> Json:
-    return scene.values[name] if name in scene.values else StrictUndefined(name=name)
+def _value(context: RenderContext, name: str) -> Json:
+    return context.values[name] if name in context.values else StrictUndefined(name=name)
 
 
-def _mark(scene: Scene, value: Json, name: str, part: str) -> Json:
-    scene.marks.add((name, part + word(value) if part == ITEM else part))
+def _mark(context: RenderContext, value: Json, name: str, part: str) -> Json:
+    context.marks.add((name, part + word(value) if part == ITEM else part))
     return value
 
 
 # What `instrument` weaves into a template.
 _WOVEN: dict[str, Filter] = {
-    "$bounded": Scene.bounded,
-    "$chance": lambda scene, odds: scene.random.random() * odds < 1,
+    "$bounded": RenderContext.bounded,
+    "$chance": lambda context, odds: context.random.random() * odds < 1,
     "$mark": _mark,
-    "$turn": Scene.turn,
+    "$turn": RenderContext.turn,
     "$value": _value,
-    "$word": lambda scene, value: scene.bounded(word(value)),
+    "$word": lambda context, value: context.bounded(word(value)),
 }
 
 
@@ -95,6 +95,6 @@ def environment(document: bool) -> ImmutableSandboxedEnvironment:
     )
     sandbox.globals = {}
     sandbox.filters = {name: sandbox.filters[name] for name in _JINJA_FILTERS} | {
-        name: _with_scene(function) for name, function in (FILTERS | _WOVEN).items()
+        name: _with_context(function) for name, function in (FILTERS | _WOVEN).items()
     }
     return sandbox

@@ -6,14 +6,14 @@ from functools import cached_property
 import jinja2
 from jinja2.sandbox import safe_range
 
-from .._records.task import Json
-from .giving import WHOLE, given_names
+from .._core.task import Json
+from .context import RenderContext
 from .instrument import Instrumenter
 from .limits import DOCUMENT, MAX_NESTING, SENTENCE, TemplateError, too_much
 from .placeholders import to_jinja
-from .sandbox import SCENE, environment
-from .scene import Scene
+from .sandbox import RENDER_CONTEXT, environment
 from .shortcut import shortcut
+from .stated import WHOLE, given_names
 
 
 class Template:
@@ -57,36 +57,38 @@ class Template:
         self.quick = self._shortcut.quick() if self._shortcut else None
         self.lone = self._shortcut.lone if self._shortcut else None
 
-    def render(self, values: Mapping[str, Json], scene: Scene | None = None) -> str:
-        """Raises TemplateError. Without a scene, it has the default clock and a fixed seed."""
-        scene = scene or Scene()
-        scene.begin(values, self._limits)
+    def render(self, values: Mapping[str, Json], context: RenderContext | None = None) -> str:
+        """Raises TemplateError. Without a context, it has the default clock and a fixed seed."""
+        context = context or RenderContext()
+        context.begin(values, self._limits)
         try:
             if self._shortcut and self.variables <= values.keys():
-                text = self._shortcut.render(values, scene)
-                scene.marks = self._marks
-                scene.spend(len(text))
+                text = self._shortcut.render(values, context)
+                context.marks = self._marks
+                context.spend(len(text))
                 return text
-            return self._render_with_jinja(scene)
+            return self._render_with_jinja(context)
         except TemplateError:
             raise
         except Exception as error:
             # A template is a small program, and fails in any way that Python can.
             raise TemplateError(str(error) or type(error).__name__) from error
 
-    def say(self, values: Mapping[str, Json], scene: Scene) -> tuple[str, frozenset[str]]:
+    def say(self, values: Mapping[str, Json], context: RenderContext) -> tuple[str, frozenset[str]]:
         """The text, and the names whose values it gives."""
-        text = self.render(values, scene)
-        return text, self.always_gives or given_names(scene.marks, values)
+        text = self.render(values, context)
+        return text, self.always_gives or given_names(context.marks, values)
 
-    def _render_with_jinja(self, scene: Scene) -> str:
+    def _render_with_jinja(self, context: RenderContext) -> str:
         pieces, size = [], 0
         # Jinja's low-level way in, which skips copying the globals for each render.
-        context = self._compiled.new_context({SCENE: scene, "range": safe_range}, shared=True)
-        for piece in self._compiled.root_render_func(context):
+        jinja_context = self._compiled.new_context(
+            {RENDER_CONTEXT: context, "range": safe_range}, shared=True
+        )
+        for piece in self._compiled.root_render_func(jinja_context):
             size += len(piece)
             if size > self._limits.value:
-                scene.spend(size)
+                context.spend(size)
             pieces.append(piece)
         return "".join(pieces)
 
@@ -107,7 +109,7 @@ class Condition:
         self._template = Template(f"{{% if {source} %}}y{{% endif %}}")
         self.variables = self._template.variables
 
-    def holds(self, values: Mapping[str, Json], scene: Scene) -> bool:
+    def holds(self, values: Mapping[str, Json], context: RenderContext) -> bool:
         if not self._template.required <= values.keys():
             return True
-        return bool(self._template.render(values, scene))
+        return bool(self._template.render(values, context))

@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from .._records.task import Json
+from .._core.task import Json
 from .limits import TemplateError
 
 _ORDINALS = (

@@ -8,9 +8,9 @@ from typing import get_origin
 
 import msgspec
 
-from .._records.json_syntax import JsonFault, decode
-from .._records.problems import TaskgenError, suggest
-from .._records.task import Json
+from .._core.problems import TaskgenError, suggest
+from .._core.task import Json
+from .._files.json_syntax import JsonFault, decode
 from ._builtin import Builtin, Draw, ParameterError
 from ._context import Context, pinned
 from ._files import AssetFiles

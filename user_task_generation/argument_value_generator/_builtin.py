@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Literal, TypeAlias, get_args, get_origin
 
 import msgspec
 
-from .._records.problems import TaskgenError, suggest
-from .._records.task import Json
+from .._core.problems import TaskgenError, suggest
+from .._core.task import Json
 from ._context import Context
 
 if TYPE_CHECKING:

@@ -10,12 +10,12 @@ from ._builtin import Draw, ParameterError, builtin, check_order
 from ._context import Context
 
 _LAST_COLUMN = 16_384
-_Row: TypeAlias = Annotated[int, Meta(ge=1, le=1_048_576)]
+_RowNumber: TypeAlias = Annotated[int, Meta(ge=1, le=1_048_576)]
 
 
 @builtin(yields="string")
 def generate_a1_cell(
-    min_col: str = "A", max_col: str = "Z", min_row: _Row = 1, max_row: _Row = 100
+    min_col: str = "A", max_col: str = "Z", min_row: _RowNumber = 1, max_row: _RowNumber = 100
 ) -> Draw:
     """A spreadsheet cell, such as B5."""
     check_order("min_row", min_row, "max_row", max_row)
@@ -33,8 +33,8 @@ def generate_a1_cell(
 def generate_a1_range(
     min_col: str = "A",
     max_col: str = "Z",
-    min_row: _Row = 1,
-    max_row: _Row = 100,
+    min_row: _RowNumber = 1,
+    max_row: _RowNumber = 100,
     prefer_rectangular: bool = True,
 ) -> Draw:
     """A range of at least two cells, such as A1:C10."""

@@ -8,8 +8,8 @@ from functools import cache
 from random import Random
 from typing import TYPE_CHECKING, Any
 
-from .._records.clock import DEFAULT_NOW
-from .._records.task import Json
+from .._core.clock import DEFAULT_NOW
+from .._core.task import Json
 from ._faker_clock import RUN_CLOCK, install_clock
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ from functools import cache
 from random import Random
 from uuid import UUID
 
-from .._records.problems import suggest
-from .._records.task import Json
+from .._core.problems import suggest
+from .._core.task import Json
 from ._builtin import Draw, ParameterError, builtin
 from ._context import Context, faker_for, pinned
 from ._limits import MAX_CHARACTERS

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from .._records.problems import TaskgenError
-from .._records.task import Json
-from .._records.text import read_text
+from .._core.problems import TaskgenError
+from .._core.task import Json
+from .._files.text import read_text
 from ._builtin import ParameterError
 
 MAX_FILE_CHARACTERS = 16 * 2**20

@@ -8,7 +8,7 @@ MAX_ITEMS = 1000
 MAX_CHARACTERS = 10_000
 MAX_WORDS = 100
 
-Probability: TypeAlias = Annotated[float, Meta(ge=0, le=1)]
+Chance: TypeAlias = Annotated[float, Meta(ge=0, le=1)]
 Count: TypeAlias = Annotated[int, Meta(ge=0, le=MAX_ITEMS)]
 Quantity: TypeAlias = Annotated[int, Meta(ge=1, le=MAX_ITEMS)]
 Length: TypeAlias = Annotated[int, Meta(ge=0, le=MAX_CHARACTERS)]

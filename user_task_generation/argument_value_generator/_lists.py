@@ -4,9 +4,9 @@ from random import Random
 
 import msgspec
 
-from .._records.problems import suggest
-from .._records.schema_check import members
-from .._records.task import Json
+from .._core.problems import suggest
+from .._core.task import Json
+from .._files.schema_check import members
 from ._binding import Binding, parameter_faults, parameters_of
 from ._builtin import Draw, ParameterError, Soft, bounds, builtin
 from ._context import Context

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from ._builtin import Draw, ParameterError, builtin, check_order
 from ._context import Context
-from ._limits import Probability
+from ._limits import Chance
 from ._words import sometimes
 
 _EXACT_IN_A_FLOAT = 2**32
@@ -15,7 +15,7 @@ _EXACT_IN_A_FLOAT = 2**32
 def generate_random_number(
     min_value: int | float = -10000,
     max_value: int | float = 10000,
-    return_float_prob: Probability = 0.5,
+    return_float_prob: Chance = 0.5,
 ) -> Draw:
     """An integer or a float, bounds included."""
     check_order("min_value", min_value, "max_value", max_value)

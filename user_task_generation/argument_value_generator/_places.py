@@ -3,13 +3,13 @@
 from functools import cache
 from typing import Literal, NamedTuple, TypeAlias
 
-from .._records.problems import suggest
-from .._records.task import Json
+from .._core.problems import suggest
+from .._core.task import Json
 from ._builtin import Draw, ParameterError, builtin
 from ._context import Context
 from ._words import phrases
 
-_Format: TypeAlias = Literal[
+_PlaceFormat: TypeAlias = Literal[
     "city_state_country",
     "city_country",
     "city_only",
@@ -23,7 +23,7 @@ _Format: TypeAlias = Literal[
     "address_like",
 ]
 # The fields of a Place that each format prints.
-_PARTS: dict[_Format, tuple[str, ...]] = {
+_PARTS: dict[_PlaceFormat, tuple[str, ...]] = {
     "city_state_country": ("city", "state", "country"),
     "city_country": ("city", "country"),
     "city_only": ("city",),
@@ -60,7 +60,7 @@ def places() -> list[Place]:
 def generate_location(
     allowed_countries: list[str] | None = None,
     prefer_countries: list[str] | None = None,
-    allowed_formats: list[_Format] | None = None,
+    allowed_formats: list[_PlaceFormat] | None = None,
     as_dict: bool = False,
     include_coords: bool = False,
 ) -> Draw:

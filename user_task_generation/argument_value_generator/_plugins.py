@@ -6,10 +6,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
-from .._records.output import StrPath
-from .._records.problems import TaskgenError
-from .._records.seeding import fingerprint
-from .._records.text import read_text
+from .._core.problems import TaskgenError
+from .._core.seeding import fingerprint
+from .._files.output import StrPath
+from .._files.text import read_text
 from ._registry import ARGUMENT_GENERATORS, Generator
 
 ENTRY_POINT_GROUP = "taskgen.generators"

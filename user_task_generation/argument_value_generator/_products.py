@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Literal, TypeAlias, get_args
 
-from .._records.task import Json
+from .._core.task import Json
 from ._builtin import Draw, ParameterError, builtin
 from ._context import Context
 from ._words import phrases

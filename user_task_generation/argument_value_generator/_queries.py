@@ -8,10 +8,10 @@ from msgspec import Meta
 
 from ._builtin import Draw, ParameterError, Soft, bounds, builtin
 from ._context import Context
-from ._limits import Probability, WordCount
+from ._limits import Chance, WordCount
 from ._words import one_of, phrases
 
-_Filter: TypeAlias = Literal["type", "tag", "owner", "shared", "modified", "path", "ext"]
+_SearchOperator: TypeAlias = Literal["type", "tag", "owner", "shared", "modified", "path", "ext"]
 _ONE_OPERATOR_IN = 10
 
 
@@ -37,17 +37,19 @@ def generate_browser_query(
 
 @builtin(yields="string")
 def generate_file_drive_search_query(
-    use_filters_prob: Probability = 0.3,
+    use_filters_prob: Chance = 0.3,
     min_terms: WordCount = Soft(1),  # noqa: B008
     max_terms: WordCount = Soft(5),  # noqa: B008
     max_filters: Annotated[int, Meta(ge=0)] = 2,
-    allowed_filters: list[_Filter] | None = None,
+    allowed_filters: list[_SearchOperator] | None = None,
 ) -> Draw:
     """Words to search a drive for, and sometimes filters after them."""
     low, high = bounds("min_terms", min_terms, "max_terms", max_terms)
     _with_terms("drive", low, high)
     by_terms = [found for terms in range(low, high + 1) if (found := _by_terms("drive").get(terms))]
-    names = list(dict.fromkeys(get_args(_Filter) if allowed_filters is None else allowed_filters))
+    names = list(
+        dict.fromkeys(get_args(_SearchOperator) if allowed_filters is None else allowed_filters)
+    )
 
     def draw(context: Context) -> str:
         random = context.random

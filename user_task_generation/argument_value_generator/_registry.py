@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import TypeAlias, TypeVar
 
-from .._records.problems import TaskgenError
-from .._records.task import Json
+from .._core.problems import TaskgenError
+from .._core.task import Json
 
 Generator: TypeAlias = Callable[..., Json]
 G = TypeVar("G", bound=Generator)

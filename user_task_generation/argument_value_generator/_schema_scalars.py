@@ -11,7 +11,7 @@ from random import Random
 from typing import NoReturn, cast
 from uuid import UUID
 
-from .._records.task import Json
+from .._core.task import Json
 from ._builtin import Builtin, Draw, ParameterError
 from ._context import Context
 from ._files import AssetFiles

@@ -10,7 +10,7 @@ from random import Random
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from .._records.task import Json
+from .._core.task import Json
 from ._builtin import Draw, ParameterError
 from ._context import Context
 from ._limits import MAX_ITEMS

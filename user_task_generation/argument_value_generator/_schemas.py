@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from random import Random
 
-from .._records.task import Json
+from .._core.task import Json
 from ._builtin import Draw, ParameterError, builtin
 from ._context import Context
 

@@ -11,8 +11,8 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from .._records.problems import suggest
-from .._records.task import Json, json_type
+from .._core.problems import suggest
+from .._core.task import Json, json_type
 from ._builtin import Draw, ParameterError, builtin
 from ._context import Context
 from ._files import AssetFiles

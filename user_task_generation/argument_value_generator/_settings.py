@@ -6,9 +6,9 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
-from .._records.problems import suggest
-from .._records.schema_check import members
-from .._records.task import Json, json_type
+from .._core.problems import suggest
+from .._core.task import Json, json_type
+from .._files.schema_check import members
 from ._builtin import Draw, ParameterError, builtin
 from ._context import Context
 from ._files import AssetFiles

@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 
 from ._builtin import Draw, ParameterError, Soft, bounds, builtin, check_order
 from ._context import Context
-from ._limits import Length, Probability, WordCount
+from ._limits import Chance, Length, WordCount
 from ._patterns import Pattern, compiled
 from ._words import lists_in, one_of_groups, phrases, sometimes
 
@@ -41,7 +41,7 @@ def generate_string(
     separator: str | None = None,
     ensure_min: bool = True,
     allow_number_suffix: bool = True,
-    number_suffix_prob: Probability = 0.15,
+    number_suffix_prob: Chance = 0.15,
 ) -> Draw:
     """A short phrase that matches `pattern`; where none can, a string drawn from the pattern."""
     check_order("min_length", min_length, "max_length", max_length)

@@ -7,14 +7,14 @@ from typing import Annotated, Literal, TypeAlias, cast
 
 from msgspec import Meta
 
-from .._records.problems import suggest
+from .._core.problems import suggest
 from ._builtin import Draw, ParameterError, Soft, bounds, builtin
 from ._context import Context
 
 _TEN_YEARS = 3653 * 24 * 60
 _Minutes: TypeAlias = Annotated[int, Meta(ge=-_TEN_YEARS, le=_TEN_YEARS)]
 _Duration: TypeAlias = Annotated[int, Meta(ge=1, le=_TEN_YEARS)]
-_Slot: TypeAlias = tuple[datetime, datetime]
+_TimeSlot: TypeAlias = tuple[datetime, datetime]
 _TRIES_FOR_BUSINESS_HOURS = 40
 
 
@@ -45,7 +45,7 @@ def generate_datetime_range_iso(
         or range(shortest, longest + 1)
     )
 
-    def new_slot(context: Context) -> _Slot:
+    def new_slot(context: Context) -> _TimeSlot:
         now, local = context.now.timestamp() / 60, zone or context.now.tzinfo
         first, last = math.ceil(now + soonest), math.floor(now + latest)
         duration = timedelta(minutes=context.random.choice(durations))
@@ -70,7 +70,7 @@ def generate_datetime_range_iso(
         if key not in context._memory:
             # Holding the step's values keeps a later step from being given their id.
             context._memory[key] = new_slot(context), context.values
-        slot, _ = cast(tuple[_Slot, object], context._memory[key])
+        slot, _ = cast(tuple[_TimeSlot, object], context._memory[key])
         wanted = {"start": slot[:1], "end": slot[1:], "both": slot}[return_field]
         local = zone or context.now.tzinfo
         return "|".join(one.astimezone(local).isoformat(timespec="minutes") for one in wanted)

@@ -10,7 +10,7 @@ from functools import cache
 from itertools import product
 from pathlib import Path
 
-from .._records.task import Json
+from .._core.task import Json
 from ._builtin import Draw
 from ._context import Context
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..._records.task import Json
+from ..._core.task import Json
 
 
 class Definition(NamedTuple):

@@ -7,21 +7,21 @@ from typing import NamedTuple
 
 from ..._catalog.loading import read_definition
 from ..._catalog.locating import AppFiles
-from ..._records.json_syntax import JsonFault, decode
-from ..._records.manifest import AppDefinition
-from ..._records.problems import TaskgenError
-from ..._records.schema_check import is_ignored
-from ..._records.task import Json
+from ..._core.problems import TaskgenError
+from ..._core.task import Json
+from ..._files.json_syntax import JsonFault, decode
+from ..._files.manifest import AppDefinition
+from ..._files.schema_check import is_ignored
 from ..names import words_of
 from ..new_app import vacant_files, write_app
 from ..trials import try_compositions
+from .constraints import agreed, constraints, first_form, some_change
 from .definition import Definition
 from .grammar import Action, action_of, singular
 from .links import links
 from .schemas import with_definitions
 from .sentences import subject_of, templates
 from .sources import read_definitions
-from .together import agreed, constraints, first_form, some_change
 from .values import Field, field_of
 
 MAX_TOOLS = 2000
@@ -40,7 +40,7 @@ class Imported(NamedTuple):
     left_out: list[tuple[str, str]]
 
 
-class _Tool(NamedTuple):
+class _ImportedTool(NamedTuple):
     definition: Definition
     action: Action
     fields: list[Field]
@@ -93,7 +93,7 @@ def _distinct(definitions: list[Definition], left_out: list[tuple[str, str]]) ->
     return list(found.values())
 
 
-def _read(definition: Definition) -> _Tool:
+def _read(definition: Definition) -> _ImportedTool:
     action, form = action_of(definition), first_form(definition.parameters)
     notes, required = list(definition.notes), definition.parameters.get("required", ())
     schemas = form.get("properties", {})
@@ -105,7 +105,7 @@ def _read(definition: Definition) -> _Tool:
     fields, note = agreed(_with_presence(action, fields, notes), definition.parameters)
     if action.kind == "unknown":
         notes.append("its name has no verb that is known, so reword its instructions")
-    return _Tool(definition, action, fields, [*notes, note] if note else notes)
+    return _ImportedTool(definition, action, fields, [*notes, note] if note else notes)
 
 
 def _with_presence(action: Action, fields: list[Field], notes: list[str]) -> list[Field]:
@@ -129,7 +129,7 @@ def _with_presence(action: Action, fields: list[Field], notes: list[str]) -> lis
     return [one._replace(probability=chances.get(one.name, one.probability)) for one in fields]
 
 
-def _borrow_choices(tools: list[_Tool]) -> None:
+def _borrow_choices(tools: list[_ImportedTool]) -> None:
     """Where one tool lists a pet's statuses, they beat a guess in another."""
     listed = {
         (tool.action.noun, one.name): one.value_func["arguments"].get("options")
@@ -144,7 +144,9 @@ def _borrow_choices(tools: list[_Tool]) -> None:
                 tool.fields[at] = one.among(options)
 
 
-def _operation(tool: _Tool, linked: dict[tuple[str, str], dict[str, str]]) -> dict[str, Json]:
+def _operation(
+    tool: _ImportedTool, linked: dict[tuple[str, str], dict[str, str]]
+) -> dict[str, Json]:
     definition, action, fields, _ = tool
     is_read = action.kind in ("read", "search")
     # Some servers log in with GET.
@@ -186,7 +188,7 @@ def _pair_states(operations: dict[str, Json]) -> None:
             one.pop("removes", None)
 
 
-def _fault(tool: _Tool, app: AppDefinition) -> str:
+def _fault(tool: _ImportedTool, app: AppDefinition) -> str:
     for field in tool.fields:
         if not field.optional and not field.samples:
             return f'"{field.name}": {field.doubt}'

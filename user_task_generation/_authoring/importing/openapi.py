@@ -7,7 +7,7 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct, field
 
-from ..._records.task import Json
+from ..._core.task import Json
 from ..names import words_of
 from .definition import Definition, SourceFault, ToolFault
 from .grammar import is_verb, singular
@@ -44,7 +44,7 @@ class _Parameter(_Body, kw_only=True):
     schema: Json = None
 
 
-class _Operation(Struct, rename="camel"):
+class _OpenApiOperation(Struct, rename="camel"):
     operation_id: str | None = None
     summary: str | None = None
     description: str | None = None
@@ -78,13 +78,13 @@ def read_openapi(document: dict[str, Json], budget: Budget) -> Iterator[Definiti
         methods |= shaped(others, dict[str, Json], f"the additionalOperations of {path}")
         for method, value in methods.items():
             budget.next_tool()
-            operation = shaped(value or {}, _Operation, f"{method.upper()} {path}")
+            operation = shaped(value or {}, _OpenApiOperation, f"{method.upper()} {path}")
             yield _definition(path, method.lower(), operation, shared, expander)
             expander.notes.clear()
 
 
 def _definition(
-    path: str, method: str, operation: _Operation, shared: list[Json], expander: Expander
+    path: str, method: str, operation: _OpenApiOperation, shared: list[Json], expander: Expander
 ) -> Definition:
     where, name = f"{method.upper()} {path}", operation.operation_id
     if not name:
@@ -100,7 +100,7 @@ def _definition(
 
 
 def _arguments(
-    where: str, operation: _Operation, shared: list[Json], expander: Expander
+    where: str, operation: _OpenApiOperation, shared: list[Json], expander: Expander
 ) -> dict[str, Json]:
     found = filter(None, map(expander.follow, [*shared, *(operation.parameters or ())]))
     parameters = (shaped(one, _Parameter, f"a parameter of {where}") for one in found)
@@ -156,7 +156,7 @@ def _same_type(first: dict[str, Json], second: dict[str, Json]) -> bool:
     return first.get("type") == second.get("type")
 
 
-def _phrase(path: str, method: str, operation: _Operation) -> str:
+def _phrase(path: str, method: str, operation: _OpenApiOperation) -> str:
     """What it does, or nothing if a person chose its name, which then says that."""
     name = operation.operation_id or ""
     # FastAPI adds the path and the method to the function's name.

@@ -5,7 +5,7 @@ import keyword
 import re
 from typing import NamedTuple
 
-from ..._records.task import Json
+from ..._core.task import Json
 from ..._templates.moments import parse_moment
 from ..._templates.wording import plural
 from ..names import words_of

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ..._catalog.bfcl import standard_schema
-from ..._records.task import Json
+from ..._core.task import Json
 from ...argument_value_generator._schema_shapes import pointed_to
 from .definition import SourceFault, ToolFault
 

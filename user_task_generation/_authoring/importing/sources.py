@@ -6,10 +6,10 @@ from pathlib import Path
 
 from msgspec import Struct, field
 
-from ..._records.json_syntax import JsonFault, decode_at
-from ..._records.problems import invalid_file
-from ..._records.task import Json
-from ..._records.text import read_text
+from ..._core.problems import invalid_file
+from ..._core.task import Json
+from ..._files.json_syntax import JsonFault, decode_at
+from ..._files.text import read_text
 from .definition import Definition, SourceFault, ToolFault
 from .openapi import read_openapi, shaped
 from .schemas import Budget, Expander
@@ -30,7 +30,7 @@ class _Annotations(Struct, rename="camel"):
         return False if is_write else self.read_only_hint
 
 
-class _Function(Struct):
+class _ListedFunction(Struct):
     name: str
     description: str | None = None
     parameters: dict[str, Json] | None = None
@@ -95,7 +95,7 @@ def _definitions(value: Json, budget: Budget, notes: list[tuple[str, str]]) -> I
 
 
 def _function(value: dict[str, Json], budget: Budget) -> Definition:
-    tool = shaped(value, _Function, f"the tool {value.get('name', 'with no name')}")
+    tool = shaped(value, _ListedFunction, f"the tool {value.get('name', 'with no name')}")
     schema = tool.parameters or tool.mcp_schema or tool.input_schema or {}
     budget.next_tool()
     expander = Expander(schema, budget)

@@ -5,8 +5,8 @@ import re
 from random import Random
 from typing import NamedTuple
 
-from ..._catalog.tools import schema_fault
-from ..._records.task import Json
+from ..._core.json_schema import schema_fault
+from ..._core.task import Json
 from ...argument_value_generator import Context
 from ...argument_value_generator._builtin import ParameterError
 from ...argument_value_generator._files import AssetFiles

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 
 import yaml
 
-from ..._records.json_syntax import MAX_DEPTH
-from ..._records.task import Json
+from ..._core.task import Json
+from ..._files.json_syntax import MAX_DEPTH
 from .definition import SourceFault
 
 MAX_VALUES = 2_000_000
@@ -26,32 +26,32 @@ _NUMBER = re.compile(r"[-+]?(\.[0-9]+|(0|[1-9][0-9]*)(\.[0-9]*)?)([eE][-+]?[0-9]
 
 
 @dataclass
-class _Part:
+class _YamlValue:
     """`size` and `depth` count what its aliases stand for."""
 
     value: Json = None
     spelling: str | None = None
     size: int = 1
     depth: int = 0
-    members: list["_Part"] = field(default_factory=list)
+    members: list["_YamlValue"] = field(default_factory=list)
 
 
 def read_yaml(text: str) -> list[Json]:
     """The value of each document. Raises SourceFault."""
-    anchors: dict[str | None, _Part] = {}
-    stack: list[tuple[str | None, _Part]] = [(None, _Part())]
+    anchors: dict[str | None, _YamlValue] = {}
+    stack: list[tuple[str | None, _YamlValue]] = [(None, _YamlValue())]
     total = 0
     try:
         for event in yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
             if isinstance(event, yaml.CollectionStartEvent):
-                stack.append((event.anchor, _Part()))
+                stack.append((event.anchor, _YamlValue()))
                 _check_limits(event, total := total + 1, len(stack))
                 continue
             if isinstance(event, yaml.CollectionEndEvent):
                 anchor, part = stack.pop()
                 part = anchors[anchor] = _closed(part, event)
             elif isinstance(event, yaml.ScalarEvent):
-                part = anchors[event.anchor] = _Part(_scalar(event), event.value)
+                part = anchors[event.anchor] = _YamlValue(_scalar(event), event.value)
                 total += 1
             elif isinstance(event, yaml.AliasEvent):
                 if event.anchor not in anchors:
@@ -87,12 +87,12 @@ def _scalar(event: yaml.ScalarEvent) -> Json:
     return _CONSTANTS.get(text.lower(), text)
 
 
-def _closed(part: _Part, event: yaml.Event) -> _Part:
+def _closed(part: _YamlValue, event: yaml.Event) -> _YamlValue:
     members = part.members
     size = 1 + sum(one.size for one in members)
     depth = 1 + max((one.depth for one in members), default=0)
     if isinstance(event, yaml.SequenceEndEvent):
-        return _Part([one.value for one in members], None, size, depth)
+        return _YamlValue([one.value for one in members], None, size, depth)
     mapping: dict[str, Json] = {}
     for key, member in zip(members[::2], members[1::2], strict=True):
         if key.spelling is None:
@@ -103,7 +103,7 @@ def _closed(part: _Part, event: yaml.Event) -> _Part:
                 mapping.setdefault(name, value)
         else:
             mapping[key.spelling] = member.value
-    return _Part(mapping, None, size, depth)
+    return _YamlValue(mapping, None, size, depth)
 
 
 def _check_limits(event: yaml.Event, values: int, depth: int) -> None:

@@ -1,0 +1,38 @@
+"""A whole app after checking."""
+
+from msgspec import Struct
+
+from .._core.problems import Problem
+from .._files.manifest import AppDefinition
+from .composition_model import Composition
+from .model import Operation
+
+
+class Catalog(Struct, frozen=True):
+    """`inputs` has the hash of each file's text."""
+
+    definition: AppDefinition
+    operations: dict[str, Operation]
+    compositions: dict[str, Composition]
+    inputs: dict[str, str]
+
+
+class App:
+    """A checked app, from `load_app`.
+
+    Attributes:
+        name: the `domain` of its tasks.
+        operations: the names of its primitive operations.
+        compositions: the ids of its compositions.
+        warnings: the problems that did not stop it from loading.
+    """
+
+    def __init__(self, _catalog: Catalog, _warnings: tuple[Problem, ...] = ()) -> None:
+        self._catalog = _catalog
+        self.name = _catalog.definition.name
+        self.operations = tuple(_catalog.operations)
+        self.compositions = tuple(_catalog.compositions)
+        self.warnings = _warnings
+
+    def __repr__(self) -> str:
+        return f"<App {self.name}>"

@@ -1,1 +1,0 @@
-"""Simulated users, the agent that they talk to, and the loop between them."""

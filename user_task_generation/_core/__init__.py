@@ -1,0 +1,1 @@
+"""Records, errors, seeds and the clock."""

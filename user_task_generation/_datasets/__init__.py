@@ -1,0 +1,1 @@
+"""Stored tasks, workloads and BFCL files, read into what an episode needs."""

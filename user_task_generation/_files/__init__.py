@@ -1,0 +1,1 @@
+"""JSON, manifests and atomic writes."""

@@ -1,0 +1,101 @@
+"""The file beside an output that says what it is and how it was made."""
+
+from functools import cache
+from pathlib import Path
+
+from msgspec import Struct, field
+
+from .._core.problems import invalid_file
+from .._core.task import Json
+from .._core.version import __version__
+from .document import Document
+from .json_stream import convert_record
+from .output import StrPath, atomic_write, pretty_json
+
+# The newest format version that this release reads, by a manifest's kind or an asset's schema.
+# Any other kind is at version 1. A file is written in the lowest version that can express it.
+_NEWEST_VERSIONS = {
+    "tasks": 2,
+    "transcripts": 2,
+    "workload": 2,
+    "primitive_operation": 2,
+    "primitive_operation_composition": 2,
+}
+
+
+class AppDefinition(Struct, frozen=True):
+    """All that it takes to rebuild an app on a machine that lacks its files.
+
+    `files` holds what generators read from disk: each folder's listing and each file's text.
+    """
+
+    name: str
+    primitives: dict[str, Json]
+    compositions: Json
+    files: dict[str, Json] = field(default_factory=dict)
+
+
+@cache
+def package_versions() -> dict[str, str]:
+    from importlib.metadata import version
+
+    return {"user-task-generation": __version__, "faker": version("faker")}
+
+
+class Manifest(Struct, frozen=True, kw_only=True):
+    """It holds no time, host or absolute path, so that a repeated run writes the same bytes."""
+
+    kind: str
+    format_version: int = 1
+    versions: dict[str, str] = field(default_factory=package_versions)
+    seed: int | None = None
+    options: dict[str, Json] = field(default_factory=dict)
+    inputs: dict[str, str] = field(default_factory=dict)
+    counts: dict[str, Json] = field(default_factory=dict)
+    rephrasing: dict[str, Json] | None = None
+    app: AppDefinition | None = None
+
+
+def manifest_path(path: StrPath) -> Path:
+    return Path(f"{path}.manifest")
+
+
+def write_manifest(manifest: Manifest, path: StrPath) -> None:
+    """Write the manifest of the output at `path`."""
+    with atomic_write(manifest_path(path)) as file:
+        file.write(pretty_json(manifest))
+
+
+def read_manifest(path: StrPath) -> Manifest | None:
+    """The manifest of the output at `path`, if it has one."""
+    beside = manifest_path(path)
+    if not beside.exists():
+        return None
+    value = Document.read(beside).value
+    if isinstance(value, dict):
+        check_version(value.get("format_version"), str(value.get("kind")), beside)
+    return convert_record(value, Manifest, path=beside, line=1, what="a manifest")
+
+
+def newest_version(kind: str) -> int:
+    return _NEWEST_VERSIONS.get(kind, 1)
+
+
+def check_version(found: Json, kind: str, path: StrPath) -> None:
+    """Refuse a stored file that a newer release wrote."""
+    newest = newest_version(kind)
+    if isinstance(found, int) and found > newest:
+        raise invalid_file(
+            path,
+            "newer-format",
+            f"it has format version {found}, and taskgen {__version__} reads up to "
+            f"{newest}; upgrade taskgen",
+        )
+
+
+def file_hash(path: StrPath) -> str:
+    """The SHA-256 of an input, for `Manifest.inputs`."""
+    import hashlib
+
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,1 @@
+"""`simulate` and `grade`, which drive an episode for each task or recorded attempt."""

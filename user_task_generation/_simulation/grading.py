@@ -1,0 +1,174 @@
+"""`grade`: tasks and recorded calls in, a grade for each line of calls out."""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+
+import msgspec
+from msgspec import Struct
+
+from .._core.notices import notice
+from .._core.problems import TaskgenError, invalid_file
+from .._datasets.attempts import Attempt, read_attempts
+from .._files.manifest import Manifest, write_manifest
+from .._files.output import StrPath, atomic_write, json_line
+from .._files.replacing import check_output
+from .._files.scratch import IdSample, input_hashes, scratch_database
+from .._grading.cases import Case, file_kind, read_cases
+from .._grading.tally import Tally
+from .._grading.verdict import Fault, Reason, Verdict, judge
+
+
+class Grade(Struct, frozen=True):
+    """The verdict on one line of calls. `fault` is None for a pass."""
+
+    task_id: str
+    trial: int
+    passed: bool
+    fault: Fault | None
+    reasons: tuple[Reason, ...]
+
+
+def grade(
+    tasks: StrPath,
+    calls: StrPath,
+    *,
+    answers: StrPath | None = None,
+    primitive_operation: StrPath | None = None,
+) -> "Grades":
+    """Grade each line of the file `calls` against a task file, a BFCL file or a workload."""
+    if answers is None and file_kind(tasks) == "bfcl":
+        raise TaskgenError(f"{tasks} has only BFCL's questions; name their answers with --answers")
+    return Grades(tasks, calls, answers, primitive_operation)
+
+
+class Grades:
+    """A `Grade` for each line of calls, in that file's order. Each pass grades them afresh."""
+
+    def __init__(
+        self,
+        tasks: StrPath,
+        calls: StrPath,
+        answers: StrPath | None,
+        primitive_operation: StrPath | None,
+    ) -> None:
+        self._tasks, self._calls = tasks, calls
+        self._answers, self._primitive_operation = answers, primitive_operation
+        self._tally = Tally()
+        self._without_calls = self._unknown = 0
+
+    def __iter__(self) -> Iterator[Grade]:
+        return self._graded(None)
+
+    def write(self, path: StrPath, *, on_progress: Callable[[int], None] | None = None) -> int:
+        """Replace `path` and its manifest atomically, and return the number of grades.
+
+        `on_progress` is told the lines graded so far.
+        """
+        inputs = self._tasks, self._calls, self._answers, self._primitive_operation
+        check_output(path, "grades", *inputs)
+        with atomic_write(path) as file:
+            file.writelines(map(json_line, self._graded(on_progress)))
+            file.flush()
+            tally = self._tally
+            counts = {
+                "attempted": tally.attempted,
+                "graded": tally.graded,
+                "errored": tally.errored,
+                "passed": tally.passed,
+                "pass_rate": tally.pass_rate,
+                "interval": tally.interval,
+                "pass_k": tally.pass_k(),
+                "tasks_without_calls": self._without_calls,
+                "unknown_tasks": self._unknown,
+            }
+            hashes = input_hashes(tasks=self._tasks, calls=self._calls, answers=self._answers)
+            write_manifest(Manifest(kind="grades", inputs=hashes, counts=counts), path)
+        return tally.attempted
+
+    def _graded(self, on_progress: Callable[[int], None] | None) -> Iterator[Grade]:
+        cases = read_cases(
+            self._tasks, answers=self._answers, primitive_operation=self._primitive_operation
+        )
+        self._tally = Tally()
+        # The two files may be in any order and of any size, so they are joined on disk.
+        with scratch_database() as database:
+            self._load_attempts(database)
+            self._grade_cases(cases, database, on_progress)
+            self._check_unknown(database)
+            decode = msgspec.json.Decoder(Grade).decode
+            for task_id, stored in database.execute("SELECT task, grade FROM lines ORDER BY rowid"):
+                if stored is None:
+                    reason = Reason("unknown-task", "no task has this id")
+                    self._tally.add(task_id, Verdict(False, (reason,), "harness"))
+                    yield Grade(task_id, 0, False, "harness", (reason,))
+                else:
+                    yield decode(stored)
+
+    def _load_attempts(self, database: sqlite3.Connection) -> None:
+        database.execute("CREATE TABLE lines (line, task TEXT, attempt, grade)")
+        rows = (
+            (line, attempt.task_id, msgspec.json.encode(attempt))
+            for line, attempt in read_attempts(self._calls)
+        )
+        if not database.executemany("INSERT INTO lines VALUES (?, ?, ?, NULL)", rows).rowcount:
+            raise invalid_file(self._calls, "empty-file", "it holds no calls")
+        database.execute("CREATE INDEX by_task ON lines (task)")
+
+    def _grade_cases(
+        self,
+        cases: Iterator[Case],
+        database: sqlite3.Connection,
+        on_progress: Callable[[int], None] | None,
+    ) -> None:
+        decode = msgspec.json.Decoder(Attempt).decode
+        ungradable, repeated = IdSample(), IdSample()
+        self._without_calls = 0
+        for case in cases:
+            query = "SELECT rowid, attempt, grade FROM lines WHERE task = ? ORDER BY rowid"
+            rows = database.execute(query, (case.id,)).fetchall()
+            self._without_calls += not rows
+            trials = set()
+            for position, (row, stored, graded) in enumerate(rows):
+                if graded is not None:
+                    raise TaskgenError(f'{self._tasks} has two tasks with the id "{case.id}"')
+                attempt = decode(stored)
+                trials.add(attempt.trial)
+                verdict = _verdict(case, attempt)
+                trial = position if attempt.trial is None else attempt.trial
+                result = Grade(case.id, trial, verdict.passed, verdict.fault, verdict.reasons)
+                database.execute(
+                    "UPDATE lines SET grade = ?, attempt = NULL WHERE rowid = ?",
+                    (msgspec.json.encode(result), row),
+                )
+                self._tally.add(case.id, verdict)
+                if on_progress:
+                    on_progress(self._tally.attempted)
+                if position == 0 and any(one.code.endswith("truth") for one in verdict.reasons):
+                    ungradable.add(case.id)
+            if len(trials) < len(rows):
+                repeated.add(case.id)
+        if ungradable.count:
+            notice(f"not graded, since the ground truth is missing or can't pass: {ungradable}")
+        if repeated.count:
+            notice(f"lines that repeat a task_id count as further trials: {repeated}")
+
+    def _check_unknown(self, database: sqlite3.Connection) -> None:
+        query = "SELECT count(*), min(line), task FROM lines WHERE grade IS NULL"
+        self._unknown, line, task_id = database.execute(query).fetchone()
+        if not self._unknown:
+            return
+        message = f'{self._tasks} has no task "{task_id[:200]}"'
+        if not self._tally.attempted:
+            message += ", nor any other that is named here; is it the right file?"
+            raise invalid_file(self._calls, "unknown-task", message, line)
+        more = f", nor those of {self._unknown - 1:,} more lines" if self._unknown > 1 else ""
+        notice(f"{self._calls}:{line}: {message}{more}; such a line counts as errored")
+
+
+def _verdict(case: Case, attempt: Attempt) -> Verdict:
+    """A transcript knows two things that its calls don't show: an error, and a user's lapse."""
+    recorded = attempt.recorded_failure()
+    if recorded and attempt.ended == "error":
+        return recorded
+    verdict = judge(case, attempt.calls, order=attempt.order)
+    return recorded if recorded and recorded.fault == "user" and not verdict.passed else verdict
