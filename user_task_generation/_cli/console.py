@@ -19,7 +19,16 @@ T = TypeVar("T")
 
 
 class _NoticeHandler(logging.Handler):
+    """Shows each notice once, though a command may load the same file several times."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
+        if record.getMessage() in self._shown:
+            return
+        self._shown.add(record.getMessage())
         if sys.stderr.isatty():
             from tqdm import tqdm
 

@@ -85,5 +85,7 @@ def _cells(task: Task) -> list[str]:
         "operations": " > ".join(step.primitive_operation for step in task.steps)
     }
     values = (fields[column] for column in _COLUMNS)
-    cells = (json_text(value) if isinstance(value, tuple | list) else value or "" for value in values)
+    cells = (
+        json_text(value) if isinstance(value, tuple | list) else value or "" for value in values
+    )
     return [f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells]

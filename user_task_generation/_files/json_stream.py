@@ -11,10 +11,10 @@ from .._core.problems import InvalidFileError, invalid_file
 from .._core.task import Json
 from .json_syntax import JsonFault, decode, decode_at
 from .output import StrPath
-from .text import CHUNK, open_text
+from .text import BYTE_ORDER_MARK, CHUNK, open_text
 
 MAX_RECORD_CHARACTERS = 32 * 2**20
-_BLANK = re.compile(r"\s*")
+_BLANK = re.compile(rf"[\s{BYTE_ORDER_MARK}]*")
 _TOO_LARGE = f"a record has over {MAX_RECORD_CHARACTERS:,} characters"
 
 T = TypeVar("T")
@@ -42,7 +42,8 @@ def read_lines(path: StrPath) -> Iterator[tuple[int, Json]]:
         for number, line in enumerate(iter(lambda: file.readline(MAX_RECORD_CHARACTERS), ""), 1):
             if len(line) == MAX_RECORD_CHARACTERS:
                 raise invalid_file(path, "too-large", _TOO_LARGE, number)
-            if line.isspace():
+            line = line.lstrip(BYTE_ORDER_MARK)
+            if not line or line.isspace():
                 continue
             try:
                 yield number, decode(line.rstrip())

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from .._core.problems import TaskgenError
 from .._core.task import Json
-from .._files.text import read_text
+from .._files.text import read_spreadsheet_text
 from ._builtin import ParameterError
 
 MAX_FILE_CHARACTERS = 16 * 2**20
@@ -33,7 +33,7 @@ class AssetFiles:
         if key not in self.snapshot:
             found = self._find(path, parameter, "file")
             try:
-                self.snapshot[key] = read_text(found, limit=MAX_FILE_CHARACTERS)
+                self.snapshot[key] = read_spreadsheet_text(found, limit=MAX_FILE_CHARACTERS)
             except TaskgenError as error:
                 raise ParameterError(str(error), parameter) from error
         return str(self.snapshot[key])

@@ -1,9 +1,7 @@
 """Choosing among what the user lists: options, a folder's files, a file's lines."""
 
 import copy
-import io
 import math
-import re
 from bisect import bisect
 from itertools import accumulate
 from typing import Annotated
@@ -11,8 +9,10 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from .._core.problems import suggest
+from .._core.notices import notice
+from .._core.problems import InvalidFileError, suggest, visible
 from .._core.task import Json, json_type
+from .._files.csv_tables import parse_csv
 from ._builtin import Draw, ParameterError, builtin
 from ._context import Context
 from ._files import AssetFiles
@@ -82,38 +82,31 @@ def select_from_file(path: Name, column: str | None = None, *, files: AssetFiles
 
 
 def _cells(text: str, path: str, column: str | None) -> list[str]:
-    import csv
-
-    text = re.sub(r"^sep=.\n", "", text.lstrip(" \n"))
-    # Excel saves "CSV" with semicolons where the decimal mark is a comma.
-    delimiter = max(",;\t", key=text.partition("\n")[0].count)
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
-        header = [name.strip() for name in next(reader, [])]
-        rows = list(reader)
-    except csv.Error as error:
-        raise ParameterError(f'"{path}" is not CSV at line {reader.line_num}: {error}') from None
-    for row in rows:
-        if any(row[len(header) :]):
-            raise ParameterError(
-                f'"{path}" has a row with more cells than its header, {delimiter.join(row):.60}; '
-                f'put quotes around a value that holds "{delimiter}"',
-                "path",
-            )
-    if len(header) < 2 and column is None:
-        return [row[0] for row in rows if row]
-    if column is None:
+        table = parse_csv(text, path, columns=[] if column is None else [column])
+    except InvalidFileError as error:
+        fault = error.problems[0]
+        raise ParameterError(f'"{path}", line {fault.line}: {fault.message}', "path") from None
+    header = table.header.cells
+    if column is not None:
+        found = table.columns_named(column)
+    elif len(header) > 1:
         raise ParameterError(f'"{path}" has several columns; add "column"{suggest("", header)}')
-    wanted = column.strip()
-    found = [at for at, name in enumerate(header) if name == wanted] or [
-        at for at, name in enumerate(header) if name.casefold() == wanted.casefold()
-    ]
+    else:
+        found = [0]
+        message = (
+            f'"{header[0]}" was taken for the header, and is never drawn; '
+            'name it as "column" if that is right, or else add a header above it'
+        )
+        notice(visible(f"{path}:{table.header.line}: {message}"))
     if not found:
-        message = f'"{path}" has no column "{column}"{suggest(column, header)}'
-        raise ParameterError(message, "column")
+        message = f'"{path}" has no column "{column}" on line {table.header.line}'
+        raise ParameterError(message + suggest(column or "", header), "column")
     if len(found) > 1:
         raise ParameterError(f'"{path}" has two columns "{column}"; rename one', "column")
-    return [row[found[0]] for row in rows if len(row) > found[0]]
+    for warning in table.warnings:
+        notice(visible(f"{path}:{warning.line}: {warning.message}"))
+    return [row.cells[found[0]] for row in table.rows]
 
 
 def _selection(

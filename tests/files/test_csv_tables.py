@@ -1,0 +1,94 @@
+import csv
+import io
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from user_task_generation import InvalidFileError
+from user_task_generation._files.csv_tables import read_csv
+from user_task_generation._files.json_stream import read_records
+from user_task_generation.argument_value_generator import select_from_file
+
+
+def read(tmp_path, text, *columns, name="t.csv", encoding="utf-8"):
+    (tmp_path / name).write_bytes(text.encode(encoding))
+    return read_csv(tmp_path / name, columns=columns)
+
+
+def cells(table):
+    return [list(row.cells) for row in table.rows]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+@pytest.mark.parametrize("above", ["", ";\r\n", "Prices, May\r\n\r\n", "Name;\r\n", "sep=;\r\n"])
+def test_excel_file_gives_its_rows_and_their_lines(tmp_path, encoding, above):
+    text = above + "Name;price (EUR, net)\r\nCafé;3,50\r\n;\r\nZoë’s;4,00 €\r\n"
+    table = read(tmp_path, text, "name", encoding=encoding)
+    top = above.count("\n") + 1
+    assert (table.header.line, table.header.cells) == (top, ("Name", "price (EUR, net)"))
+    assert cells(table) == [["Café", "3,50"], ["Zoë’s", "4,00 €"]]
+    assert [row.line for row in table.rows] == [top + 1, top + 3]
+    assert (table.delimiter, table.warnings) == (";", ())
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ('id\tname\n1\t"Heroes" tour\n2\t"Open\n', [["1", '"Heroes" tour'], ["2", '"Open']]),
+        ('id\tname\n1\t"a\tb"\n', [["1", "a\tb"]]),
+        ("name\nKim, Lee\nZoë\n", [["Kim, Lee"], ["Zoë"]]),
+        ("name\na; b\nc; d\n", [["a; b"], ["c; d"]]),
+        (",id,name,,\n,1,a,,\n,2\n", [["1", "a"], ["2", ""]]),
+        ("id,name\n1,a\n\ufeffid,name\n2,b\n", [["1", "a"], ["2", "b"]]),
+        ("name,country\nShell,UK\nTotal,France\n", [["Shell", "UK"], ["Total", "France"]]),
+    ],
+)
+def test_cells_are_read_as_written(tmp_path, text, rows):
+    assert cells(read(tmp_path, text, "name")) == rows
+
+
+def test_total_row_is_left_out_with_a_warning(tmp_path):
+    table = read(tmp_path, "name,price\nTea,1\nJam,2\nTotal,$3.00\n", "name")
+    assert cells(table) == [["Tea", "1"], ["Jam", "2"]]
+    assert [(one.line, one.code) for one in table.warnings] == [(4, "total-row")]
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "code"),
+    [
+        ('id,name\n1,"a\nb"\n2,"c\n3,d', 4, "invalid-csv"),
+        ("id,name\n\n1,Kim, Lee", 3, "extra-cells"),
+        ("\n,,\n", 1, "empty-file"),
+        ("PK\3\4\0\0", 1, "bad-encoding"),
+    ],
+)
+def test_fault_names_its_line(tmp_path, text, line, code):
+    with pytest.raises(InvalidFileError) as caught:
+        read(tmp_path, text, "name")
+    assert [(one.line, one.code) for one in caught.value.problems] == [(line, code)]
+
+
+CELLS = st.text('ab1 ,;\t"\néßÃ©€東я😀', min_size=1, max_size=8).filter(lambda s: s == s.strip())
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.lists(st.lists(CELLS, min_size=2, max_size=2), max_size=4), st.sampled_from(",;\t"))
+def test_what_a_csv_writer_wrote_is_read_back(tmp_path_factory, rows, delimiter):
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter).writerows([["id", "name"], *rows])
+    assert cells(read(tmp_path_factory.getbasetemp(), text.getvalue(), "name")) == rows
+
+
+def test_first_value_taken_for_a_header_is_named(tmp_path, caplog):
+    (tmp_path / "t.csv").write_text("Oslo\nLima\n")
+    assert select_from_file(str(tmp_path / "t.csv"), "Oslo") == "Lima"
+    assert not caplog.text
+    assert select_from_file(str(tmp_path / "t.csv")) == "Lima"
+    assert 't.csv:1: "Oslo" was taken for the header' in caplog.text
+
+
+@pytest.mark.parametrize("record", ['{"a": 1}\n', '{\n"a": 1\n}\n'])
+def test_json_records_joined_with_their_byte_order_marks_open(tmp_path, record):
+    (tmp_path / "t.json").write_bytes(record.encode("utf-8-sig") * 2 + b"\xef\xbb\xbf")
+    assert [value for _, value in read_records(tmp_path / "t.json")] == [{"a": 1}] * 2
