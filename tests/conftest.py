@@ -14,7 +14,8 @@ settings.register_profile(
     deadline=None,
     database=None,
     max_examples=60,
-    suppress_health_check=list(HealthCheck),
+    # This one check depends on how busy the machine is.
+    suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
 
@@ -46,5 +47,6 @@ def shared_data():
     """The folder of public files to test against."""
     folder = os.environ.get("TASKGEN_TEST_DATA")
     if not folder:
-        pytest.skip("TASKGEN_TEST_DATA does not name the folder of public test files")
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop("TASKGEN_TEST_DATA does not name the folder of public test files")
     return Path(folder)

@@ -14,6 +14,9 @@ NAME = "generate_from_schema"
 SMALL = st.integers(0, 4)
 BOUND = st.integers(-50, 50) | st.sampled_from([-0.5, 0.25, 1e9])
 
+# A schema that one of these is valid under can be met.
+WITNESSES = [None, True, *range(-50, 51), 0.5, "", "a", "a1", "A" * 50, [], {}, {"id": 1}]
+
 
 def keywords(kind, **optional):
     return st.fixed_dictionaries({"type": st.just(kind)}, optional=optional)
@@ -66,10 +69,58 @@ def check(schema, values):
         dialect(schema, format_checker=dialect.FORMAT_CHECKER).validate(value)
 
 
-@settings(max_examples=200)
-@given(SCHEMAS, st.sampled_from(["", "email", "price", "path"]))
-def test_value_is_valid_or_the_schema_is_refused(sample_or_none, schema, hint):
-    check(schema, sample_or_none(NAME, 8, schema=schema, hint=hint))
+def test_values_are_valid_and_few_schemas_that_can_be_met_are_refused(sample_or_none):
+    met, wrongly_refused = [], []
+
+    @settings(max_examples=200)
+    @given(SCHEMAS, st.sampled_from(["", "email", "price", "path"]))
+    def draw(schema, hint):
+        values = sample_or_none(NAME, 8, schema=schema, hint=hint)
+        check(schema, values)
+        if values:
+            met.append(schema)
+        elif any(map(Draft202012Validator(schema).is_valid, WITNESSES)):
+            wrongly_refused.append(schema)
+
+    draw()
+    assert len(met) > 120
+    assert len(wrongly_refused) <= 10, wrongly_refused
+
+
+@pytest.mark.parametrize(
+    ("pattern", "shape"),
+    [
+        (r"^\p{L}{2,3}$", r"[^\W\d_]{2,3}"),
+        (r"^[\p{Lu}\d]{4}-\P{L}$", r"[A-Z0-9]{4}-[^A-Za-z]"),
+        (r"^\p{Script=Greek}{3}$", r"[\u0370-\u03ff]{3}"),
+        (r"^(?<twice>\d\d)\u{2D}\k<twice>$", r"(\d\d)-\1"),
+        (r"^(?P<twice>\d\d)-(?P=twice)\Z", r"(\d\d)-\1"),
+        (r"^(\w+\s?)*$", r"[\w\s]*"),
+        (r"^(?=(\w+\s?)*$).+$", r"[\w\s]+"),
+    ],
+)
+def test_patterns_of_either_dialect_are_met(sample, pattern, shape):
+    values = sample(NAME, schema={"type": "string", "pattern": pattern}, hint="message")
+    assert all(re.fullmatch(shape, value) for value in values)
+    assert len(set(values)) > 5
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters"),
+    [
+        ("generate_string", {"max_length": 90, "min_length": 80, "pattern": r"(?=(.|..)+\0).*"}),
+        (NAME, {"schema": {"minLength": 80, "not": {"pattern": r"^(.|..)+[\0\1]\Z"}}}),
+        (NAME, {"schema": {"patternProperties": {r"^(.|..)+[\0\1]\Z": {}}, "required": ["a" * 80]}}),
+    ],
+)
+def test_a_pattern_that_would_never_finish_is_refused(bind, monkeypatch, name, parameters):
+    monkeypatch.setattr("user_task_generation._core.patterns.SEARCH_SECONDS", 0.02)
+    with pytest.raises(TaskgenError, match="takes too long"):
+        bind(name, **parameters)
+
+
+def test_a_decimal_multiple_that_floats_miss_is_still_drawn_if_it_is_the_only_one(sample):
+    assert sample(NAME, 1, schema={"enum": [19.99], "multipleOf": 0.01}) == [19.99]
 
 
 @pytest.mark.parametrize(

@@ -88,9 +88,7 @@ def test_patterns_of_either_dialect_work_for_values_and_for_names(pattern, good,
 
 def test_a_search_that_backtracks_without_end_is_a_refusal(monkeypatch):
     monkeypatch.setattr(patterns, "SEARCH_SECONDS", 0.02)
-    assert "too long to check" in schema_fault(
-        {"pattern": r"^(a*)*(a*)*(a*)*\1\2\3b\Z"}, "a" * 800 + "b!"
-    )
+    assert "too long to check" in schema_fault({"pattern": r"^(a|aa)+\Z"}, "a" * 80 + "!")
     assert schema_fault({"pattern": r"^(a|aa)+\1$"}, "a" * 80 + "!")
 
 

@@ -1,5 +1,6 @@
 """Reading the primitive file."""
 
+from .._core.json_schema import schema_mistake
 from .._core.problems import suggest
 from .._core.task import Json
 from .._files.node import Node
@@ -96,13 +97,9 @@ def _argument(node: Node, earlier: dict[str, Argument], files: AssetFiles) -> Ar
 def _schema(node: Node | None) -> dict[str, Json] | None:
     if node is None:
         return None
-    from jsonschema import Draft202012Validator, SchemaError
-
-    try:
-        Draft202012Validator.check_schema(node.value)
-    except SchemaError as error:
-        message = f"this is not valid in a JSON Schema (draft 2020-12): {error.message[:200]}"
-        node.member(*error.absolute_path).error("bad-schema", message)
+    if mistake := schema_mistake(node.value):
+        message = f"this is not valid in a JSON Schema (draft 2020-12): {mistake.message}"
+        node.member(*mistake.path).error("bad-schema", message)
         return None
     return dict(node.value)
 

@@ -1,11 +1,18 @@
 """Checking a value against a JSON Schema that a user wrote. Nothing is ever fetched."""
 
+import threading
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
-from urllib.parse import quote, unquote
 
 from .patterns import PatternTimeout, is_pattern, search
 from .schema_messages import describe, most_relevant
+from .schema_parts import (
+    BROKEN_REF,
+    property_patterns,
+    subschemas,
+    with_names_for_patterns,
+    with_safe_refs,
+)
 from .task import Json
 
 if TYPE_CHECKING:
@@ -13,12 +20,20 @@ if TYPE_CHECKING:
 
 # The validator recurses on the native stack, so a much deeper value would crash the process.
 MAX_VALUE_DEPTH = 100
-_DATA_KEYWORDS = frozenset({"const", "enum", "default", "example", "examples"})
-_SCHEMAS_BY_NAME = frozenset(
-    {"properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions"}
-)
-_BROKEN_REF = "x-taskgen-broken-ref"
-_ROOT = "x-taskgen-root"
+_DRAFT_URIS = {
+    "Draft4Validator": "http://json-schema.org/draft-04/schema#",
+    "Draft6Validator": "http://json-schema.org/draft-06/schema#",
+    "Draft7Validator": "http://json-schema.org/draft-07/schema#",
+    "Draft201909Validator": "https://json-schema.org/draft/2019-09/schema",
+    "Draft202012Validator": "https://json-schema.org/draft/2020-12/schema",
+}
+# The validator takes any exception from our keywords for a refusal, which `not` would reverse.
+# So a keyword that can give no verdict also leaves its `reason` here.
+_unusable = threading.local()
+
+
+class UnusableSchema(Exception):
+    """The schema gave no verdict: a `$ref` leads nowhere, or a pattern takes too long."""
 
 
 class SchemaMistake(NamedTuple):
@@ -55,26 +70,13 @@ def schema_mistake(schema: Json, *, own_draft: bool = False) -> SchemaMistake | 
         return SchemaMistake(tuple(error.instance_path), describe(error, None))
     except ValueError as error:
         return SchemaMistake((), str(error)[:200])
-    for path, part in _subschemas(schema, ()):
+    for path, part in subschemas(schema, ()):
         patterns = [((*path, "pattern"), part.get("pattern"))]
-        patterns += [((*path, "patternProperties"), key) for key in _property_patterns(part)]
+        patterns += [((*path, "patternProperties"), key) for key in property_patterns(part)]
         for place, pattern in patterns:
             if isinstance(pattern, str) and not is_pattern(pattern):
                 return SchemaMistake(place, f"{pattern!r:.200} is not a regular expression")
     return None
-
-
-def pointed_to(root: Json, reference: str) -> Json:
-    """The part of `root` that a `$ref` such as `#/$defs/name` names, or None."""
-    if reference.partition("/")[0] != "#":
-        return None
-    try:
-        for token in unquote(reference).split("/")[1:]:
-            key = token.replace("~1", "/").replace("~0", "~")
-            root = root[int(key) if isinstance(root, list) else key]
-    except (LookupError, TypeError, ValueError):
-        return None
-    return root
 
 
 class CompiledSchema:
@@ -89,12 +91,12 @@ class CompiledSchema:
     ) -> None:
         self._arguments = schema, root, keywords
         self._class = _draft_class(root)
-        self._keywords = {"pattern": _Pattern, _BROKEN_REF: _BrokenRef, **(keywords or {})}
+        self._keywords = {"pattern": _Pattern, BROKEN_REF: _BrokenRef, **(keywords or {})}
         self._validator: Validator | None = None
-        self._schema = _prepared(schema, schema if root is None else root)
+        self._schema = with_safe_refs(schema, schema if root is None else root)
         # The validator has its own engine for these, which refuses what only Python accepts.
         self._has_property_patterns = any(
-            _property_patterns(part) for _, part in _subschemas(self._schema, ())
+            property_patterns(part) for _, part in subschemas(self._schema, ())
         )
 
     def __reduce__(self) -> tuple[type["CompiledSchema"], tuple[Json, ...]]:
@@ -104,27 +106,38 @@ class CompiledSchema:
         if _too_deep(value, MAX_VALUE_DEPTH):
             return f"the value nests over {MAX_VALUE_DEPTH} levels deep"
         try:
-            validator = self._validator or self._compile(value)
-        except PatternTimeout as pattern:
-            return f"the pattern {str(pattern)!r:.200} takes too long to check"
-        except ValueError as error:
-            return f"the schema can't be applied: {getattr(error, 'message', error)!s:.200}"
-        try:
-            if validator.is_valid(value):
+            if self.is_valid(value):
                 return None
-            errors = list(validator.iter_errors(value))
+            errors = list((self._validator or self._compile(value)).iter_errors(value))
+        except UnusableSchema as reason:
+            return str(reason)
         except ValueError as error:
             return f"the value is not JSON: {error!s:.200}"
-        if not errors:  # A search that timed out once and finished the second time.
-            return None
+        if not errors:
+            return str(_unusable.reason)
         worst = most_relevant(errors, self._schema)
         place, message = ".".join(map(str, worst.instance_path)), describe(worst, self._schema)
         return f"{place}: {message}" if place else message
 
+    def is_valid(self, value: Json) -> bool:
+        """Whether a JSON value of modest depth is valid. Raises UnusableSchema."""
+        _unusable.reason = None
+        try:
+            validator = self._validator or self._compile(value)
+        except PatternTimeout as pattern:
+            raise UnusableSchema(_too_slow(str(pattern))) from None
+        except ValueError as error:
+            reason = f"the schema can't be applied: {getattr(error, 'message', error)!s:.200}"
+            raise UnusableSchema(reason) from None
+        valid = validator.is_valid(value)
+        if _unusable.reason:
+            raise UnusableSchema(_unusable.reason)
+        return valid
+
     def _compile(self, value: Json) -> "Validator":
         schema = self._schema
         if self._has_property_patterns:
-            schema = _with_names_for_patterns(schema, set(_member_names(value)))
+            schema = with_names_for_patterns(schema, set(_member_names(value)))
         validator = self._class(
             schema, offline=True, validate_formats=False, keywords=self._keywords
         )
@@ -143,10 +156,13 @@ class _Pattern:
 
     def validate(self, value: Json) -> None:
         try:
+            if getattr(_unusable, "reason", None):  # One slow search for each value is enough.
+                return
             if isinstance(value, str) and not search(self._pattern, value):
                 raise ValueError(f"{value!r} does not match {self._pattern!r}")
         except PatternTimeout:
-            raise ValueError(f"the pattern {self._pattern!r} takes too long to check") from None
+            _unusable.reason = _too_slow(self._pattern)
+            raise ValueError(_unusable.reason) from None
 
 
 class _BrokenRef:
@@ -156,16 +172,12 @@ class _BrokenRef:
         self._message = message
 
     def validate(self, value: Json) -> None:
+        _unusable.reason = self._message
         raise ValueError(self._message)
 
 
-_DRAFT_URIS = {
-    "Draft4Validator": "http://json-schema.org/draft-04/schema#",
-    "Draft6Validator": "http://json-schema.org/draft-06/schema#",
-    "Draft7Validator": "http://json-schema.org/draft-07/schema#",
-    "Draft201909Validator": "https://json-schema.org/draft/2019-09/schema",
-    "Draft202012Validator": "https://json-schema.org/draft/2020-12/schema",
-}
+def _too_slow(pattern: str) -> str:
+    return f"the pattern {pattern!r:.150} takes too long to check"
 
 
 def _draft_class(schema: Json) -> "type[Validator]":
@@ -173,92 +185,6 @@ def _draft_class(schema: Json) -> "type[Validator]":
 
     named = schema.get("$schema") if isinstance(schema, dict) else None
     return validator_cls_for({"$schema": named}) if isinstance(named, str) else Draft202012Validator
-
-
-def _prepared(schema: Json, root: Json) -> Json:
-    """A copy of the schema in which every `$ref` is one that the validator can resolve."""
-    copied = _copy(schema)
-    parts = [part for _, part in _subschemas(copied, ())]
-    if not any("$ref" in part for part in parts):
-        return copied
-    prefix = "#"
-    if root is not schema:
-        prefix, copied[_ROOT] = f"#/{_ROOT}", _copy(root)
-        parts += [part for _, part in _subschemas(copied[_ROOT], ())]
-    elif any("$id" in part for part in parts[1:]):
-        return copied  # Each $id starts a document of its own, which the validator keeps apart.
-    anchors = {f"#{part.get(key)}" for part in parts for key in ("$anchor", "$dynamicAnchor")}
-    own_id = str(root.get("$id", "")).rstrip("#")
-    for part in parts:
-        part.pop("$id", None)
-        written = part.get("$ref")
-        if not isinstance(written, str) or written in anchors:
-            continue
-        del part["$ref"]
-        reference = written.removeprefix(own_id) or "#"
-        if not isinstance(pointed_to(root, reference), dict | bool):
-            part[_BROKEN_REF] = f"the schema's $ref {written} is not inside it"
-        elif _is_ref_loop(root, reference):
-            part[_BROKEN_REF] = "the schema's $ref leads back to itself"
-        else:
-            part["$ref"] = prefix + quote(unquote(reference[1:]), safe="/$~")
-    return copied
-
-
-def _is_ref_loop(root: Json, reference: str) -> bool:
-    seen = set()
-    while isinstance(reference, str) and reference not in seen:
-        seen.add(reference)
-        target = pointed_to(root, reference)
-        reference = target.get("$ref") if isinstance(target, dict) else None  # type: ignore[assignment]
-    return isinstance(reference, str)
-
-
-def _with_names_for_patterns(schema: Json, names: set[str]) -> Json:
-    """A copy in which each key of `patternProperties` lists those of `names` that it matches."""
-    copied = _copy(schema)
-    for _, part in list(_subschemas(copied, ())):
-        if patterns := _property_patterns(part):
-            listed = {}
-            for number, (pattern, member) in enumerate(patterns.items()):
-                found = [_escaped(name) for name in sorted(names) if search(pattern, name)]
-                # The first option matches nothing. It keeps two equal lists of names apart.
-                listed[f"^(?:{'|'.join([f'a^{number}', *found])})$"] = member
-            part["patternProperties"] = listed
-    return copied
-
-
-def _escaped(name: str) -> str:
-    return "".join(f"\\{one}" if one in r"\^$.|?*+()[]{}" else one for one in name)
-
-
-def _property_patterns(schema: dict[str, Json]) -> dict[str, Json]:
-    patterns = schema.get("patternProperties")
-    return patterns if isinstance(patterns, dict) else {}
-
-
-def _subschemas(
-    schema: Json, path: tuple[str | int, ...]
-) -> Iterator[tuple[tuple[str | int, ...], dict[str, Json]]]:
-    """The schema and every schema inside it, each with its path."""
-    if isinstance(schema, list):
-        for index, item in enumerate(schema):
-            yield from _subschemas(item, (*path, index))
-    elif isinstance(schema, dict):
-        yield path, schema
-        for key, value in schema.items():
-            if key in _SCHEMAS_BY_NAME and isinstance(value, dict):
-                for name, member in value.items():
-                    yield from _subschemas(member, (*path, key, name))
-            elif key not in _DATA_KEYWORDS and isinstance(value, dict | list):
-                yield from _subschemas(value, (*path, key))
-
-
-def _copy(value: Json) -> Json:
-    """Unlike `deepcopy`, this gives a part that is used twice two separate copies."""
-    if isinstance(value, dict):
-        return {key: _copy(member) for key, member in value.items()}
-    return [_copy(item) for item in value] if isinstance(value, list) else value
 
 
 def _members(value: Json) -> Json:

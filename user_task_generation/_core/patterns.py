@@ -22,14 +22,14 @@ class PatternTimeout(Exception):
 
 def is_pattern(pattern: str) -> bool:
     """Whether `search` can use this pattern."""
-    return _python_accepts(pattern) or _ecma_search(pattern) is not None
+    return python_accepts(pattern) or _ecma_search(pattern) is not None
 
 
 def search(pattern: str, text: str) -> bool:
     """Whether the pattern matches anywhere in the text. Raises PatternTimeout."""
     ecma = _ecma_search(pattern)
     # The dialects agree on printable ASCII, and the ECMA engine is the faster one.
-    if ecma and ((text.isascii() and text.isprintable()) or not _python_accepts(pattern)):
+    if ecma and ((text.isascii() and text.isprintable()) or not python_accepts(pattern)):
         return ecma(text)
     try:
         return _python_regex(pattern).search(text, timeout=SEARCH_SECONDS) is not None
@@ -59,7 +59,8 @@ def _ecma_search(pattern: str) -> Callable[[str], bool] | None:
 
 
 @lru_cache(maxsize=1024)
-def _python_accepts(pattern: str) -> bool:
+def python_accepts(pattern: str) -> bool:
+    """Whether `re` compiles the pattern, and its required repeats are not too many to search."""
     try:
         with warnings.catch_warnings(action="ignore"):
             re.compile(pattern)
@@ -73,6 +74,8 @@ def _python_regex(pattern: str) -> Any:
     """The `regex` package reads what `re` reads, and its searches can have a time limit."""
     import regex
 
+    if not python_accepts(pattern):
+        raise PatternTimeout(pattern)
     try:
         return regex.compile(pattern, regex.VERSION0)
     except (regex.error, RecursionError):

@@ -1,5 +1,6 @@
 """Testing strings against a user's regular expression, and drawing strings from it."""
 
+import math
 import re
 import string
 import warnings
@@ -8,8 +9,10 @@ from random import Random
 from re import _compiler, _parser  # type: ignore[attr-defined]
 from typing import Any, TypeAlias
 
+from .._core.patterns import PatternTimeout, fullmatch, is_pattern, python_accepts, search
 from ._builtin import Draw, ParameterError
 from ._context import Context
+from ._ecma import python_pattern
 from ._limits import MAX_CHARACTERS
 
 MAX_PATTERN_CHARACTERS = 1000
@@ -18,6 +21,8 @@ _ATTEMPTS = 200
 _CHARACTERS_TRIED = 200_000
 _USUAL_REPEATS = 8
 _SAFE_CHOICES = 4
+# `re` has no time limit, so it gets only a search that is sure to take fewer steps than this.
+_SAFE_STEPS = 20_000_000
 _ONE_CHARACTER = ("LITERAL", "NOT_LITERAL", "IN", "ANY")
 _REPEATS = ("MAX_REPEAT", "MIN_REPEAT", "POSSESSIVE_REPEAT")
 
@@ -26,24 +31,37 @@ _Tree: TypeAlias = Any
 
 
 class Pattern:
-    """Raises ParameterError."""
+    """A regular expression in Python's dialect or in JSON Schema's. Raises ParameterError."""
 
     def __init__(self, text: str) -> None:
         if len(text) > MAX_PATTERN_CHARACTERS:
             raise _refusal(f"has over {MAX_PATTERN_CHARACTERS:,} characters; shorten it")
+        self._ecma = text if not python_accepts(text) and is_pattern(text) else None
+        source = python_pattern(text) if self._ecma else text
         try:
             with warnings.catch_warnings(action="ignore"):
-                self._regex, self._tree = re.compile(text), _parser.parse(text)
+                self._regex, self._tree = re.compile(source), _parser.parse(source)
         except (re.error, OverflowError, RecursionError) as error:
             raise _refusal(f"is not a regular expression ({error}); correct it") from None
         self._classes: dict[int, tuple[re.Pattern[str], str]] = {}
-        self._may_backtrack = self._survey(self._tree, 0, 1) > _SAFE_CHOICES
+        # Steps for each way to split a text. A look-around or back-reference has no bound.
+        self._steps: float = len(source)
+        self._choices = self._survey(self._tree, 0, 1)
 
     def matches(self, text: str) -> bool:
-        # On a near miss, `re` takes exponential time over a pattern such as (\w+ ?)*.
-        if self._may_backtrack and not self._ends(self._tree, text, 1, {}) >> len(text):
+        """Whether the pattern matches the whole text."""
+        if self._ecma:
+            return search(f"^(?:{self._ecma})$", text)
+        is_simple = self._choices <= _SAFE_CHOICES
+        if is_simple and self._steps * (len(text) + 1) ** self._choices <= _SAFE_STEPS:
+            return self._regex.fullmatch(text) is not None
+        # On a near miss, backtracking takes exponential time over a pattern such as (\w+ ?)*.
+        if not is_simple and not self._ends(self._tree, text, 1, {}) >> len(text):
             return False
-        return self._regex.fullmatch(text) is not None
+        try:
+            return fullmatch(self._regex.pattern, text)
+        except PatternTimeout:
+            raise slow_pattern() from None
 
     def strings(self, shortest: int, longest: int) -> Draw | None:
         """A draw of full matches within these lengths, or None if none can be found."""
@@ -81,6 +99,10 @@ class Pattern:
                     _parser.SubPattern(_parser.State(), [node]), self._regex.flags
                 )
                 self._classes[id(node)] = alone, _alphabet(alone, node)
+            elif kind == "BRANCH":
+                self._steps *= len(node[1][1])
+            elif kind.startswith(("ASSERT", "GROUPREF")):
+                self._steps = math.inf
             repeats = times * max(node[1][0], 1) if kind in _REPEATS else times
             if repeats > MAX_CHARACTERS:
                 raise _refusal(f"repeats over {MAX_CHARACTERS:,} times; lower the count")
@@ -190,6 +212,10 @@ def _alphabet(alone: re.Pattern[str], node: _Tree) -> str:
         if found := alone.findall(characters):
             return "".join(found)
     return ""
+
+
+def slow_pattern() -> ParameterError:
+    return _refusal("takes too long to match; take out a repeat that is inside another repeat")
 
 
 def _refusal(fault: str) -> ParameterError:

@@ -2,19 +2,19 @@
 
 import copy
 import math
-import re
 from collections.abc import Callable
-from contextlib import suppress
 from functools import reduce
 from random import Random
 from typing import NamedTuple
-from urllib.parse import unquote
 
+from .._core.patterns import PatternTimeout, search
+from .._core.schema_parts import pointed_to as pointed_to
 from .._core.task import Json
 from ._builtin import Draw, ParameterError
 from ._context import Context
 from ._limits import MAX_ITEMS
 from ._lists import MAX_NESTED_ITEMS, different
+from ._patterns import slow_pattern
 from ._schema_kinds import Hint
 from ._schema_scalars import numbers, strings
 from ._words import one_of, phrases
@@ -130,7 +130,10 @@ class Shapes:
         for name in sorted(names, key=lambda name: name not in required):
             if name not in required and len(draws) >= low and not self._has_room(at):
                 break
-            parts = [one for key, one in patterned.items() if re.search(key, name)]
+            try:
+                parts = [one for key, one in patterned.items() if search(key, name)]
+            except PatternTimeout:
+                raise slow_pattern() from None
             parts += [declared[name]] if name in declared else []
             hint = Hint(name, within=f"{at.hint.name} {at.hint.description}")
             try:
@@ -213,18 +216,6 @@ class Shapes:
                 f'"{reference}" is not a pointer to a part of it, such as #/$defs/name'
             )
         return found
-
-
-def pointed_to(root: Json, reference: str) -> Json:
-    """The part of `root` that a `$ref` names, or None."""
-    if reference == "#" or reference.startswith("#/"):
-        with suppress(LookupError, ValueError, TypeError):
-            found = root
-            for token in unquote(reference).split("/")[1:]:
-                key = token.replace("~1", "/").replace("~0", "~")
-                found = found[int(key) if isinstance(found, list) else key]
-            return found
-    return None
 
 
 def _made_up_names(schema: dict[str, Json], count: int) -> list[str]:

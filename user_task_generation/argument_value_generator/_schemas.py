@@ -1,10 +1,11 @@
 """Values for a JSON Schema."""
 
 import copy
-import re
 from collections.abc import Callable
+from contextlib import suppress
 from random import Random
 
+from .._core.json_schema import CompiledSchema, UnusableSchema, schema_mistake
 from .._core.task import Json
 from ._builtin import Draw, ParameterError, builtin
 from ._context import Context
@@ -25,10 +26,22 @@ def _types(schema: Json) -> list[str] | None:
 @builtin(yields=_types)
 def generate_from_schema(schema: dict[str, Json] | bool, hint: str = "") -> Draw:
     """A believable value that is valid under a JSON Schema. `hint` says what the value is."""
+    if mistake := schema_mistake(schema, own_draft=True):
+        place = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in mistake.path)
+        message = f"the schema is wrong at ${place}: {mistake.message}; correct it"
+        raise ParameterError(message, "schema")
+    if "multipleOf" in str(schema):
+        # A user's app may check with floats, so values that pass either way are preferred.
+        with suppress(ParameterError):
+            return _valid_values(schema, hint, {"multipleOf": _FloatMultiple})
+    return _valid_values(schema, hint, {})
+
+
+def _valid_values(schema: dict[str, Json] | bool, hint: str, keywords: dict[str, Json]) -> Draw:
     from ._schema_kinds import Hint
     from ._schema_shapes import Shapes
 
-    is_valid = _validator(schema)
+    is_valid = _validator(schema, keywords)
     try:
         likely = Shapes(schema, is_valid).draw(Hint(*_name_and_description(hint)))
     except ParameterError as error:
@@ -62,31 +75,35 @@ def _name_and_description(text: str) -> tuple[str, str]:
     return name, description
 
 
-def _validator(schema: Json) -> Callable[[Json, Json], bool]:
-    from jsonschema import Draft202012Validator, SchemaError, validators
-    from referencing import Registry
-    from referencing.exceptions import Unresolvable
-
-    named = isinstance(schema, dict) and isinstance(schema.get("$schema"), str)
-    dialect = validators.validator_for(schema if named else {}, default=Draft202012Validator)
-    try:
-        dialect.check_schema(schema)
-    except SchemaError as error:
-        raise ParameterError(
-            f"the schema is wrong at {error.json_path}: {error.message:.200}; correct it", "schema"
-        ) from None
-    except RecursionError:
-        raise ParameterError("the schema nests too deeply; flatten it", "schema") from None
-    # Without a registry of its own, jsonschema would fetch a remote reference.
-    whole = dialect(schema, registry=Registry())
+def _validator(schema: Json, keywords: dict[str, Json]) -> Callable[[Json, Json], bool]:
+    """A function that tests a value against the schema, or against a part of it."""
+    whole = CompiledSchema(schema, schema, keywords)
+    latest = schema, whole
 
     def is_valid(value: Json, part: Json) -> bool:
+        nonlocal latest
+        if part is not schema and part is not latest[0]:
+            latest = part, CompiledSchema(part, schema, keywords)
         try:
-            return bool((whole if part is schema else whole.evolve(schema=part)).is_valid(value))
-        except (Unresolvable, RecursionError, re.error) as error:
+            return (whole if part is schema else latest[1]).is_valid(value)
+        except UnusableSchema as error:
             raise ParameterError(
-                f"the schema can't be applied ({error!s:.200}); keep every $ref inside it",
+                f"the schema can't be applied ({error!s:.200}); keep every $ref inside it, and "
+                "every pattern simple",
                 "schema",
             ) from None
 
     return is_valid
+
+
+class _FloatMultiple:
+    """`multipleOf` as validators that divide floats read it: 19.99 is no multiple of 0.01."""
+
+    def __init__(self, parent: Json, step: float, path: object) -> None:
+        self._step = step
+
+    def validate(self, value: Json) -> None:
+        if type(value) in (int, float):
+            rest = value / self._step % 1 if isinstance(self._step, float) else value % self._step
+            if rest:
+                raise ValueError(f"{value} is not a multiple of {self._step}")
