@@ -9,6 +9,8 @@ from ._authoring.checking import checked_app
 from ._catalog.batch_config import read_batch_config
 from ._catalog.loading import kind_of, read_files
 from ._catalog.locating import COMPOSITIONS, PRIMITIVES, AppFiles, pair_of, split_name
+from ._catalog.provider_limits import broken_limits
+from ._core.notices import notice
 from ._core.problems import InvalidFileError, Problem, invalid_file
 from ._files.document import Document
 from ._files.output import StrPath
@@ -39,7 +41,11 @@ class Survey:
         self._pair_the_rest()
         for files in self.apps.values():
             with self._collecting():
-                self.problems.update(checked_app(read_files(files)).warnings)
+                reading = read_files(files)
+                self.problems.update(checked_app(reading).warnings)
+                tools = {name: one.arguments for name, one in reading.catalog.operations.items()}
+                for name, remark in broken_limits(files.name, tools):
+                    notice(f"{name}: {remark}")
         for folder in self.families.values():
             from ._code_tasks.family import check_family
 

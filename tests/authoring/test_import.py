@@ -9,19 +9,9 @@ import pytest
 import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.definitions import SWITCH, TEXT, WHOLE, fixed, schema, tool
 
 from user_task_generation._templates.mentions import mentions
-
-TEXT, WHOLE, SWITCH = {"type": "string"}, {"type": "integer"}, {"type": "boolean"}
-
-
-def schema(required=(), /, **properties):
-    return {"type": "object", "properties": properties, "required": list(required)}
-
-
-def tool(name, parameters=None, **keys):
-    return {"name": name, "description": "", "parameters": parameters or schema(), **keys}
-
 
 CLOSE = tool("close_ticket", schema(["ticket_id"], ticket_id=WHOLE))
 
@@ -51,6 +41,33 @@ def check_calls(tasks, schemas):
             "result": {"tools": [{"name": "close_ticket", "inputSchema": CLOSE["parameters"]}]},
         },
         "\ufeff" + (json.dumps(CLOSE).replace('"object"', '"dict"') + "\r\n\r\n") * 2,
+        {
+            "tools": [
+                {
+                    "functionDeclarations": [
+                        json.loads(json.dumps(CLOSE).replace("integer", "INTEGER"))
+                    ]
+                }
+            ]
+        },
+        {
+            "toolConfig": {
+                "tools": [
+                    {
+                        "toolSpec": {
+                            "name": "close_ticket",
+                            "inputSchema": {"json": CLOSE["parameters"]},
+                        }
+                    }
+                ]
+            }
+        },
+        [
+            {
+                "name": "close_ticket",
+                "parameter_definitions": {"ticket_id": {"type": "int", "required": True}},
+            }
+        ],
         {"id": "row_0", "question": [], "function": [CLOSE]},
     ],
 )
@@ -63,10 +80,6 @@ def test_each_format_gives_the_same_app(imported, saved, source):
         "arguments": {"min_value": 1000, "max_value": 100000, "return_float_prob": 0},
     }
     assert saved("compositions") == {name: {"steps": [{"primitive_operation": name}]}}
-
-
-def fixed(**values):
-    return schema(values, **{name: {"const": value} for name, value in values.items()})
 
 
 @pytest.mark.parametrize(
@@ -308,7 +321,7 @@ def test_a_faulty_schema_is_named_even_with_a_default(imported):
         ('[\n{"name": "a",}]', "tools.json:2:13: error [trailing-comma]"),
         ('[{"name": "a", "parameters": "none"}]', "wrong-shape"),
         ('[{"parameters": {}}]', "`name`"),
-        ('{"swagger": "2.0"}', "only version 3"),
+        ('{"swagger": "1.2"}', "only 2 and 3"),
     ],
 )
 def test_a_wrong_file_gets_its_cause(imported, text, fault):
@@ -323,7 +336,11 @@ def test_import_never_overwrites(imported, cli, saved):
 
 
 def mcp_schemas(text):
-    return {one["name"]: one["inputSchema"] for one in json.loads(text)["tools"]}
+    return {
+        one["name"]: one["inputSchema"]
+        for one in json.loads(text)["tools"]
+        if "DEPRECATED" not in one["description"]
+    }
 
 
 def bfcl_schemas(text):

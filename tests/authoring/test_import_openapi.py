@@ -181,3 +181,131 @@ ALIASES = "a0: &a0 [x]\n" + "".join(
 )
 def test_bad_yaml_gets_its_cause(imported, text, fault):
     assert fault in imported(text, "api.yaml", status=1)
+
+
+def api(method, path, operation, **rest):
+    return {"openapi": "3.0.3", "paths": {path: {method: operation}}, **rest}
+
+
+def sent(**properties):
+    return {
+        "content": {
+            "application/json": {"schema": {"properties": properties, "required": [*properties]}}
+        }
+    }
+
+
+def test_a_name_in_the_path_and_the_body_is_two_values(imported, tasks):
+    names = {"enum": ["ash", "elm"]}
+    operation = {
+        "operationId": "renameRack",
+        "parameters": [{"name": "name", "in": "path", "schema": names}],
+        "requestBody": sent(name=names),
+    }
+    assert '"name" is in two places' in imported(api("put", "/racks/{name}", operation))
+    drawn = {task.instruction: task.steps[0].arguments for task in tasks()}
+    assert drawn["Rename the rack ash to elm."] == {"name": "ash", "name_body": "elm"}
+    assert all(one["name"] != one["name_body"] for one in drawn.values())
+
+
+def test_any_part_of_an_operation_may_be_a_reference(imported, saved):
+    parts = {
+        "operation": {
+            "operationId": "addPet",
+            "parameters": {"$ref": "#/x/list"},
+            "requestBody": {"$ref": "#/x/body"},
+        },
+        "list": [{"name": "a", "in": "query", "schema": {"type": "integer"}}],
+        "body": {"content": {"application/json": {"$ref": "#/x/media"}}},
+        "media": {"schema": {"properties": {"$ref": "#/x/properties"}}},
+        "properties": {"b": {"type": "integer"}},
+    }
+    document = api("post", "/pets", {"$ref": "#/x/operation"}, x=parts)
+    document["paths"]["/pets"]["get"] = {"$ref": "list.yaml"}
+    assert re.search(r"Left out:\n +GET /pets .*list\.yaml", imported(document, status=3))
+    assert list(arguments(saved("operations")["addPet"])) == ["a", "b"]
+
+
+def test_swagger_2_gives_parameters_forms_and_bodies(imported, saved):
+    number = {"name": "id", "in": "path", "type": "integer", "maximum": 9, "x-example": 4}
+    form = [
+        {"name": "photo", "in": "formData", "type": "file", "required": True},
+        {"name": "tags", "in": "formData", "type": "array", "items": {"type": "string"}},
+    ]
+    body = {"name": "pet", "in": "body", "schema": {"$ref": "#/definitions/Pet"}}
+    item = {"post": {"parameters": form}, "put": {"parameters": [body]}}
+    imported(
+        {
+            "swagger": "2.0",
+            "paths": {"/pets/{id}": item | {"parameters": [{"$ref": "#/parameters/Id"}]}},
+            "parameters": {"Id": number},
+            "definitions": {
+                "Pet": {"properties": {"age": {"type": "integer", "x-nullable": True}}}
+            },
+        }
+    )
+    post, put = (
+        {name: (one["schema"], "optional" in one) for name, one in arguments(operation).items()}
+        for operation in saved("operations").values()
+    )
+    path = {"id": ({"type": "integer", "maximum": 9, "examples": [4]}, False)}
+    assert put == path | {"age": ({"type": ["integer", "null"]}, True)}
+    assert post == path | {
+        "photo": ({"type": "string", "format": "binary"}, False),
+        "tags": ({"type": "array", "items": {"type": "string"}}, True),
+    }
+
+
+KIND = {"properties": {"kind": {"type": "string"}}, "discriminator": {"propertyName": "kind"}}
+EITHER = {"oneOf": [to("Cat"), to("Dog")]}
+
+
+@pytest.mark.parametrize(
+    ("pet", "parents", "kinds"),
+    [
+        (KIND, [to("Pet")], ("Cat", "Dog")),
+        (KIND | EITHER, [to("Pet")], ("Cat", "Dog")),
+        (
+            EITHER
+            | {
+                "discriminator": {
+                    "propertyName": "kind",
+                    "mapping": {"c": "Cat", "d": to("Dog")["$ref"]},
+                }
+            },
+            [],
+            "cd",
+        ),
+    ],
+)
+def test_a_discriminator_names_the_schema_that_is_drawn(imported, tasks, pet, parents, kinds):
+    cat, dog = (
+        {"allOf": [*parents, {"properties": {name: {"type": "integer"}}, "required": [name]}]}
+        for name in ("lives", "tricks")
+    )
+    body = {"properties": {"animal": to("Pet")}, "required": ["animal"]}
+    imported(with_body(body, Pet=pet, Cat=cat, Dog=dog))
+    drawn = [task.steps[0].arguments["animal"] for task in tasks(count=30)]
+    assert {(one.pop("kind"), *one) for one in drawn} == {(kinds[0], "lives"), (kinds[1], "tricks")}
+
+
+def test_a_parameters_own_examples_are_drawn(imported, tasks):
+    text = {"in": "query", "required": True, "schema": {"type": "string"}}
+    parameters = [
+        text | {"name": "zork", "example": "grue"},
+        text | {"name": "quux", "examples": {"usual": {"value": "xyzzy"}}},
+    ]
+    imported(api("get", "/caves", {"parameters": parameters}))
+    assert tasks(count=1)[0].steps[0].arguments == {"zork": "grue", "quux": "xyzzy"}
+
+
+def test_the_method_and_the_name_together_say_what_reads(imported, saved):
+    item = {
+        "post": {"operationId": "searchPets"},
+        "get": {"operationId": "deletePets"},
+        "put": {"operationId": "checkPets"},
+        "head": {"deprecated": True},
+    }
+    imported({"openapi": "3.0.3", "paths": {"/pets": item}})
+    reads = {name: "read_only" in one for name, one in saved("operations").items()}
+    assert reads == {"searchPets": True, "deletePets": False, "checkPets": False}

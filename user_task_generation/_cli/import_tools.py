@@ -1,10 +1,12 @@
 """`taskgen import`."""
 
+from functools import partial
 from pathlib import Path
 
 import click
 
-from .._authoring.importing.importing import import_tools
+from .._authoring.importing.importing import default_name, import_tools
+from .._authoring.importing.sources import read_definitions
 from .._core.counting import count_of
 from .console import PARTIAL, Progress, summary, table
 from .options import PATH, asset_dir_option
@@ -23,8 +25,9 @@ def command(path: Path, app_name: str | None, asset_dir: Path) -> None:
     Example:
       taskgen import petstore.yaml --app-name petstore
     """
+    name = default_name(path.name.partition(".")[0]) if app_name is None else app_name
     with Progress(path.name, unit="tools") as progress:
-        done = import_tools(path, app_name, asset_dir, progress.update)
+        done = import_tools(partial(read_definitions, path), name, asset_dir, progress.update)
     name, primitives, compositions = done.files
     summary(
         f"Wrote the app {name}, with {count_of(done.operations, 'operation')}",

@@ -68,6 +68,8 @@ def constraints(fields: list[Field]) -> list[str]:
             if second is not first and _can_hold(first.samples, sign, second.samples):
                 where.append(f"{variable(first.name)} {sign} {variable(second.name)}")
                 break
+        if (new := drawn.get(("new", *words))) and _can_hold(first.samples, "!=", new.samples):
+            where.append(f"{variable(first.name)} != {variable(new.name)}")
     only = [
         variable(one.name)
         for one in drawn.values()

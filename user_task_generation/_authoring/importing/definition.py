@@ -1,8 +1,16 @@
 """A tool, as any of the source formats defines it."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from ..._core.task import Json
+
+
+class Origin(NamedTuple):
+    """An argument's place in a request, and its name there, which another place may also have."""
+
+    place: str
+    name: str
 
 
 class Definition(NamedTuple):
@@ -14,6 +22,8 @@ class Definition(NamedTuple):
         phrase: what the tool does, as a verb and its object, where the name is not to be trusted.
         notes: what the author should know of how it was read.
         fault: why it can't be imported, if that is known already.
+        method: its HTTP method, in lower case, if it has one.
+        origins: where an HTTP request carries each argument.
     """
 
     name: str
@@ -23,6 +33,9 @@ class Definition(NamedTuple):
     phrase: str = ""
     notes: tuple[str, ...] = ()
     fault: str = ""
+    is_deprecated: bool = False
+    method: str = ""
+    origins: Mapping[str, Origin] = {}
 
 
 class SourceFault(Exception):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..._catalog.loading import read_definition
 from ..._catalog.locating import AppFiles
+from ..._catalog.provider_limits import broken_limits
 from ..._core.problems import TaskgenError
 from ..._core.task import Json
 from ..._files.json_syntax import JsonFault, decode
@@ -15,13 +16,17 @@ from ..._files.schema_check import is_ignored
 from ..names import words_of
 from ..new_app import vacant_files, write_app
 from ..trials import try_compositions
+from .comparison import declarations
 from .constraints import agreed, constraints, first_form, some_change
-from .definition import Definition
-from .grammar import Action, action_of, singular
+from .definition import Definition, Origin
+from .distinct import Worded, told_apart
+from .effects import effect_of
+from .grammar import Action, action_of, shared_prefix, singular
 from .links import links
 from .schemas import with_definitions
-from .sentences import subject_of, templates
-from .sources import read_definitions
+from .sentences import templates
+from .sources import Source
+from .targets import selectors, subject_of
 from .values import Field, field_of
 
 MAX_TOOLS = 2000
@@ -47,15 +52,31 @@ class _ImportedTool(NamedTuple):
     notes: list[str]
 
 
+def default_name(text: str) -> str:
+    return "_".join(words_of(text)) or "app"
+
+
 def import_tools(
-    path: Path, name: str | None, asset_dir: Path, on_progress: Callable[[int], None]
+    read: Callable[[], Source], name: str, asset_dir: Path, on_progress: Callable[[int], None]
 ) -> Imported:
-    stem = path.name.partition(".")[0]
-    files = vacant_files("_".join(words_of(stem)) or "app" if name is None else name, asset_dir)
-    definitions, notes = read_definitions(path)
+    """`read` is called only once the name is known to be free."""
+    files = vacant_files(name, asset_dir)
+    source, definitions, notes = read()
     left_out: list[tuple[str, str]] = []
-    tools = [_read(one) for one in _distinct(definitions, left_out)]
+    notes += [
+        (one.name, "it is deprecated, so it was skipped")
+        for one in definitions
+        if one.is_deprecated
+    ]
+    current = _distinct([one for one in definitions if not one.is_deprecated], left_out)
+    prefix = shared_prefix([one.name for one in current])
+    tools = [_read(one, action_of(one, prefix)) for one in current]
     _borrow_choices(tools)
+    actions, named = told_apart(
+        [Worded(one.definition.name, one.action, one.fields) for one in tools]
+    )
+    tools = [tool._replace(action=action) for tool, action in zip(tools, actions, strict=True)]
+    notes += [(key, "another tool reads the same, so its instructions name it") for key in named]
     linked = links((tool.definition.name, tool.action, tool.fields) for tool in tools)
     operations: dict[str, Json] = {}
     compositions: dict[str, Json] = {}
@@ -70,8 +91,12 @@ def import_tools(
             notes += [(key, note) for note in dict.fromkeys([*tool.notes, *doubts])]
         on_progress(done)
     if not operations:
-        reasons = "".join(f"\n  {key}: {reason}" for key, reason in left_out[:10])
-        raise TaskgenError(f"no tool in {path} could be imported:{reasons}")
+        reasons = "".join(f"\n  {key}: {reason}" for key, reason in (left_out or notes)[:10])
+        raise TaskgenError(f"no tool in {source} could be imported:{reasons}")
+    names = {
+        key: [one["name"] for one in op.get("arguments", ())] for key, op in operations.items()
+    }
+    notes += broken_limits(files.name, names)
     _pair_states(operations)
     write_app(files, asset_dir, operations, compositions)
     return Imported(files, len(operations), notes, left_out)
@@ -93,13 +118,19 @@ def _distinct(definitions: list[Definition], left_out: list[tuple[str, str]]) ->
     return list(found.values())
 
 
-def _read(definition: Definition) -> _ImportedTool:
-    action, form = action_of(definition), first_form(definition.parameters)
+def _read(definition: Definition, action: Action) -> _ImportedTool:
+    form = first_form(definition.parameters)
     notes, required = list(definition.notes), definition.parameters.get("required", ())
     schemas = form.get("properties", {})
     schemas = schemas | {name: {} for name in form.get("required", ()) if name not in schemas}
     fields = [
-        field_of(name, with_definitions(schema, form), name not in required, action)
+        field_of(
+            name,
+            with_definitions(schema, form),
+            name not in required,
+            action,
+            definition.origins.get(name, Origin("", name)),
+        )
         for name, schema in schemas.items()
     ]
     fields, note = agreed(_with_presence(action, fields, notes), definition.parameters)
@@ -119,6 +150,12 @@ def _with_presence(action: Action, fields: list[Field], notes: list[str]) -> lis
         or (one.words and singular(one.words[-1]) in named)
         or one.words == ("password",) * (action.kind == "login")
         or (action.kind == "create" and one.words in (("username",), ("name",), ("title",)))
+    }
+    # A body that repeats the path's id is not there to change it.
+    chances |= {
+        one.name: 0
+        for one in optional
+        if one.words[:1] + one.words[-1:] == ("new", "id") and one.name.endswith("_body")
     }
     others = [one.name for one in optional if one.name not in chances]
     stated, unstated = others[:_OPTIONAL_STATED], others[_OPTIONAL_STATED:]
@@ -147,19 +184,20 @@ def _borrow_choices(tools: list[_ImportedTool]) -> None:
 def _operation(
     tool: _ImportedTool, linked: dict[tuple[str, str], dict[str, str]]
 ) -> dict[str, Json]:
-    definition, action, fields, _ = tool
-    is_read = action.kind in ("read", "search")
-    # Some servers log in with GET.
-    is_session = action.kind in ("login", "logout")
-    read_only = is_read if definition.read_only is None else definition.read_only and not is_session
-    subject = subject_of(action, fields)
-    changes = [one for one in fields if one is not subject and action.kind == "update"]
+    definition, action, fields, notes = tool
+    read_only, doubt = effect_of(definition, action)
+    notes += [doubt] if doubt else []
+    picking = [subject_of(action, fields), *selectors(action, fields)]
+    changes = [one for one in fields if one not in picking and action.kind == "update"]
+    arguments = []
+    for field in fields:
+        declared, doubt = declarations(definition, action, field)
+        notes += [f'"{field.name}": {doubt}'] if doubt else []
+        arguments.append(_argument(field, linked.get((definition.name, field.name), {}) | declared))
     operation = {
         "description": definition.description,
         "instructions": templates(action, fields),
-        "arguments": [
-            _argument(one, linked.get((definition.name, one.name), {})) for one in fields
-        ],
+        "arguments": arguments,
         "where": constraints(fields) + some_change(changes),
         "read_only": read_only,
         "provides": ["logged_in"] * (action.kind == "login"),
@@ -169,7 +207,7 @@ def _operation(
     return operation | {"launch": False} if definition.name.endswith("Launch") else operation
 
 
-def _argument(field: Field, link: dict[str, str]) -> dict[str, Json]:
+def _argument(field: Field, declared: dict[str, Json]) -> dict[str, Json]:
     argument: dict[str, Json] = {"name": field.name}
     if field.description:
         argument["description"] = field.description
@@ -177,7 +215,7 @@ def _argument(field: Field, link: dict[str, str]) -> dict[str, Json]:
         argument["optional"] = True
         if field.probability != 0.5:
             argument["probability"] = field.probability
-    argument |= link | {"schema": field.schema}
+    argument |= declared | {"schema": field.schema}
     return argument | {"value_func": field.value_func} if field.value_func else argument
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from .grammar import Action
 from .schemas import ANNOTATIONS
-from .sentences import subject_of
+from .targets import subject_of
 from .values import Field, place_kind
 
 _MOVES = ("move", "rename")

@@ -1,4 +1,4 @@
-"""The operations of an OpenAPI 3 description."""
+"""The operations of an OpenAPI 3 or Swagger 2 description."""
 
 import re
 from collections.abc import Iterator
@@ -9,9 +9,11 @@ from msgspec import Struct, field
 
 from ..._core.task import Json
 from ..names import words_of
-from .definition import Definition, SourceFault, ToolFault
+from .definition import Definition, Origin, SourceFault, ToolFault
+from .discriminators import reference_of
 from .grammar import is_verb, singular
 from .schemas import Budget, Expander, merged
+from .swagger import upgraded
 
 _VERBS = {"post": "create", "put": "update", "patch": "update", "delete": "delete"}
 _READS = ("get", "head", "options", "trace", "query")
@@ -25,6 +27,7 @@ T = TypeVar("T")
 
 class _Media(Struct):
     schema: Json = {}
+    reference: str | None = field(name="$ref", default=None)
 
 
 class _Body(Struct):
@@ -32,24 +35,44 @@ class _Body(Struct):
     required: bool = False
     content: dict[str, _Media | None] = {}
 
-    def content_schema(self) -> Json:
+    def content_schema(self, expander: Expander) -> Json:
         """That of the JSON form, if there is one."""
         kind = min(self.content, key=lambda kind: "json" not in kind.lower(), default="")
-        return (self.content.get(kind) or _Media()).schema
+        media = self.content.get(kind) or _Media()
+        if media.reference:
+            return (expander.follow({"$ref": media.reference}) or {}).get("schema", {})
+        return media.schema
 
 
 class _Parameter(_Body, kw_only=True):
     name: str
     place: str = field(name="in")
     schema: Json = None
+    deprecated: bool = False
+    example: Json = None
+    examples: Json = None
+
+    def full_schema(self, expander: Expander) -> dict[str, Json]:
+        """With what OpenAPI lets a parameter say beside its schema."""
+        own = self.content_schema(expander) if self.schema is None else self.schema
+        schema = expander.standalone(own)
+        named = self.examples.values() if isinstance(self.examples, dict) else ()
+        found = [one for one in map(expander.follow, named) if isinstance(one, dict)]
+        given = [self.example, *(one.get("value", one.get("dataValue")) for one in found)]
+        if examples := [one for one in given if one is not None]:
+            schema["examples"] = examples + [
+                one for one in schema.get("examples", ()) if one not in examples
+            ]
+        return schema | {"deprecated": True} if self.deprecated else schema
 
 
 class _OpenApiOperation(Struct, rename="camel"):
     operation_id: str | None = None
     summary: str | None = None
     description: str | None = None
-    parameters: list[Json] | None = None
+    parameters: Json = None
     request_body: Json = None
+    deprecated: bool = False
 
 
 def shaped(value: Json, kind: type[T], what: str) -> T:
@@ -61,60 +84,95 @@ def shaped(value: Json, kind: type[T], what: str) -> T:
 
 def read_openapi(document: dict[str, Json], budget: Budget) -> Iterator[Definition]:
     version = str(document.get("openapi", document.get("swagger")))
-    if not version.startswith("3"):
-        message = f"it is OpenAPI {version:.20}, and only version 3 is read; convert it first"
+    if not version.startswith(("2", "3")):
+        message = f"it is OpenAPI {version:.20}, and only 2 and 3 are read; convert it first"
         raise SourceFault("unsupported-version", message)
     expander = Expander(document, budget, drop_read_only=True)
-    for path, listed in shaped(document.get("paths") or {}, dict[str, Json], '"paths"').items():
+    paths = shaped(expander.follow(document.get("paths")) or {}, dict[str, Json], '"paths"')
+    for path, listed in paths.items():
         if path.startswith("x-"):
             continue
         budget.next_tool()
         item = shaped(expander.follow(listed) or {}, dict[str, Json], path)
         if expander.notes:
             raise SourceFault("bad-reference", f"{path}: put the path itself here, not a $ref")
-        shared = shaped(item.get("parameters") or [], list[Json], f"the parameters of {path}")
+        shared = _listed(item.get("parameters"), path, expander)
+        shared_notes = list(expander.notes)
         methods = {key: one for key, one in item.items() if key.lower() in (*_VERBS, *_READS)}
         others = item.get("additionalOperations") or {}
         methods |= shaped(others, dict[str, Json], f"the additionalOperations of {path}")
         for method, value in methods.items():
             budget.next_tool()
-            operation = shaped(value or {}, _OpenApiOperation, f"{method.upper()} {path}")
-            yield _definition(path, method.lower(), operation, shared, expander)
-            expander.notes.clear()
+            where, found = f"{method.upper()} {path}", expander.follow(value)
+            if found is None and reference_of(value):
+                fault = f"its $ref {reference_of(value):.200} is not in the file; bundle the files"
+                yield Definition(where, "", {}, fault=fault)
+            else:
+                operation = shaped(found or {}, _OpenApiOperation, where)
+                own = _listed(operation.parameters, where, expander)
+                operation.parameters = [*shared, *own]
+                if version.startswith("2"):
+                    operation.parameters, operation.request_body = upgraded(operation.parameters)
+                yield _definition(path, method.lower(), operation, expander)
+            expander.notes[:] = shared_notes
+        expander.notes.clear()
+
+
+def _listed(parameters: Json, where: str, expander: Expander) -> list[dict[str, Json]]:
+    listed = shaped(expander.follow_list(parameters) or [], list[Json], f"a parameter of {where}")
+    found = [one for one in map(expander.follow, listed) if one is not None]
+    return shaped(found, list[dict[str, Json]], f"a parameter of {where}")
 
 
 def _definition(
-    path: str, method: str, operation: _OpenApiOperation, shared: list[Json], expander: Expander
+    path: str, method: str, operation: _OpenApiOperation, expander: Expander
 ) -> Definition:
     where, name = f"{method.upper()} {path}", operation.operation_id
     if not name:
         name = "_".join([method, *re.findall(r"[^\W_]+", path.replace("{", "by/"))])
         expander.notes.append(f"{where} has no operationId, so this name was made up")
     try:
-        arguments = _arguments(where, operation, shared, expander)
+        arguments, origins = _arguments(where, operation, expander)
     except ToolFault as fault:
         return Definition(name, "", {}, fault=str(fault))
     texts = [text.strip() for text in (operation.summary, operation.description) if text]
-    description, phrase = "\n".join(dict.fromkeys(texts)), _phrase(path, method, operation)
-    return Definition(name, description, arguments, method in _READS, phrase, tuple(expander.notes))
+    return Definition(
+        name,
+        "\n".join(dict.fromkeys(texts)),
+        arguments,
+        # Searches are often POSTs, so there the words decide.
+        read_only=None if method == "post" else method in _READS,
+        phrase=_phrase(path, method, operation),
+        notes=tuple(expander.notes),
+        is_deprecated=operation.deprecated,
+        method=method,
+        origins=origins,
+    )
 
 
 def _arguments(
-    where: str, operation: _OpenApiOperation, shared: list[Json], expander: Expander
-) -> dict[str, Json]:
-    found = filter(None, map(expander.follow, [*shared, *(operation.parameters or ())]))
-    parameters = (shaped(one, _Parameter, f"a parameter of {where}") for one in found)
+    where: str, operation: _OpenApiOperation, expander: Expander
+) -> tuple[dict[str, Json], dict[str, Origin]]:
+    parameters = (
+        shaped(one, _Parameter, f"a parameter of {where}") for one in operation.parameters
+    )
     whole: dict[str, Json] = {"type": "object", "properties": {}}
+    origins: dict[str, Origin] = {}
     for one in {(one.name, one.place): one for one in parameters}.values():
         if one.place != "header" or one.name.lower() not in _SET_BY_THE_CLIENT:
-            schema = expander.standalone(one.content_schema() if one.schema is None else one.schema)
-            added = _holding(one.name, schema, one.description, one.required or one.place == "path")
-            whole = _joined(whole, added, one.place, expander.notes)
+            required = one.required or one.place == "path"
+            added = _holding(one.name, one.full_schema(expander), one.description, required)
+            whole = _joined(whole, added, one.place, origins)
     if body := expander.follow(operation.request_body):
         described = shaped(body, _Body, f"the requestBody of {where}")
-        added = _body(described, expander.standalone(described.content_schema()))
-        whole = _joined(whole, added, _BODY, expander.notes)
-    return whole
+        added = _body(described, expander.standalone(described.content_schema(expander)))
+        whole = _joined(whole, added, _BODY, origins)
+    expander.notes += [
+        f'"{origin.name}" is in two places, so the one in the {origin.place} is called "{name}"'
+        for name, origin in origins.items()
+        if name != origin.name
+    ]
+    return whole, origins
 
 
 def _holding(name: str, schema: dict[str, Json], description: str | None, required: bool) -> Json:
@@ -135,25 +193,19 @@ def _body(body: _Body, schema: dict[str, Json]) -> Json:
     return _holding(_BODY, schema, body.description, True)
 
 
-def _joined(whole: dict[str, Json], added: dict[str, Json], place: str, notes: list[str]) -> Json:
-    """One name in two places is one argument, unless its types differ."""
-    ours, theirs = whole["properties"], added.get("properties", {})
-    renamed = {
-        name: f"{name}_{place}"
-        for name, schema in theirs.items()
-        if name in ours and not (isinstance(schema, dict) and _same_type(ours[name], schema))
-    }
-    notes += [
-        f'"{old}" has two types, so the one in the {place} is called "{new}"'
-        for old, new in renamed.items()
-    ]
-    properties = {renamed.get(name, name): schema for name, schema in theirs.items()}
-    required = [renamed.get(name, name) for name in added.get("required", ())]
+def _joined(
+    whole: dict[str, Json], added: dict[str, Json], place: str, origins: dict[str, Origin]
+) -> Json:
+    """One name in two places is two arguments, such as a rename's old name and its new one."""
+    theirs, names = added.get("properties", {}), {}
+    for name in theirs:
+        names[name] = name
+        while names[name] in origins or (names[name] != name and names[name] in theirs):
+            names[name] += f"_{place}"
+        origins[names[name]] = Origin(place, name)
+    properties = {names[name]: schema for name, schema in theirs.items()}
+    required = [names.get(name, name) for name in added.get("required", ())]
     return merged(whole, added | {"properties": properties, "required": required})
-
-
-def _same_type(first: dict[str, Json], second: dict[str, Json]) -> bool:
-    return first.get("type") == second.get("type")
 
 
 def _phrase(path: str, method: str, operation: _OpenApiOperation) -> str:

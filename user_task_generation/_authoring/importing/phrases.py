@@ -9,7 +9,9 @@ from ..._core.task import Json
 from ..._templates.moments import parse_moment
 from ..._templates.wording import plural
 from ..names import words_of
+from .described import states_iso_date
 from .grammar import singular, spoken
+from .schemas import alternatives
 
 _RESERVED = frozenset("self loop range true false none True False None sep item".split())
 _MOST_PARTS = 10
@@ -35,6 +37,18 @@ class Value(NamedTuple):
     schema: Json
     samples: list[Json]
     condition: str = ""
+    description: str = ""
+
+    @property
+    def states_its_form(self) -> bool:
+        """Whether an agent that hears "March 4" can tell how the tool wants it written."""
+        forms = alternatives(self.schema)
+        if any(one.keys() & {"enum", "pattern"} for one in forms):
+            return False
+        said = " ".join([self.description, *(str(one.get("description", "")) for one in forms)])
+        return states_iso_date(said) or any(
+            "const" in one or one.get("format") in ("date", "date-time", "time") for one in forms
+        )
 
     @property
     def is_switch(self) -> bool:
@@ -47,7 +61,7 @@ class Value(NamedTuple):
 
 def variable(name: str) -> str:
     is_plain = re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name) and not keyword.iskeyword(name)
-    return name if is_plain and name not in _RESERVED else f"self[{_literal(name)}]"
+    return name if is_plain and name not in _RESERVED else f"self[{literal(name)}]"
 
 
 def when(condition: str, text: str) -> str:
@@ -63,7 +77,7 @@ def printed(value: Value, *, nested: bool = False) -> str:
         samples = item_of(value).samples
         if not nested and parts_of(item_of(value)):
             return for_each(value, printed(item_of(value)))
-    elif all(map(parse_moment, samples)) and not value.schema.keys() & {"enum", "pattern"}:
+    elif all(map(parse_moment, samples)) and value.states_its_form:
         return f"{{{{ {source} | spoken_datetime }}}}"
     if all(isinstance(one, str) for one in samples) and not all(map(_BARE.fullmatch, samples)):
         return f"{{{{ {source} | quote }}}}"
@@ -97,10 +111,8 @@ def parts_of(value: Value) -> list[Value]:
     parts = []
     for name, part in known.items():
         samples = [one[name] for one in value.samples if name in one]
-        present = (
-            "" if name in schema.get("required", ()) else f"{_literal(name)} in {value.source}"
-        )
-        source = f"{value.source}[{_literal(name)}]"
+        present = "" if name in schema.get("required", ()) else f"{literal(name)} in {value.source}"
+        source = f"{value.source}[{literal(name)}]"
         parts.append(Value(source, tuple(words_of(name)), part, samples or [None], present))
     return parts
 
@@ -114,7 +126,7 @@ def labelled(value: Value, *, setting: bool = False, nested: bool = False) -> Ph
         return Phrase(f"{label} {'to ' if setting else ''}{said}", value.condition)
     said = printed(value, nested=nested)
     if setting:
-        return Phrase(f"the {label} to {said}", value.condition)
+        return Phrase(f"the {label.removeprefix('new ')} to {said}", value.condition)
     if noun := _counted(value):
         return Phrase(f"{{{{ {value.source} | plural('{noun}') }}}}", value.condition)
     if len(label) == 1 or label[-1].isdigit():
@@ -171,7 +183,7 @@ def _any_of(phrases: list[Phrase]) -> str:
     return " or ".join(one.condition for one in phrases)
 
 
-def _literal(text: str) -> str:
+def literal(text: str) -> str:
     """A Jinja string. A condition may hold no `{{` or `%}`, even in one."""
     escaped = json.dumps(text, ensure_ascii=False)[1:-1].replace("'", "\\'")
     return "'" + escaped.replace("{", "\\x7b").replace("}", "\\x7d") + "'"

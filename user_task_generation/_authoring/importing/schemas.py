@@ -7,6 +7,7 @@ from ..._catalog.bfcl import standard_schema
 from ..._core.task import Json
 from ...argument_value_generator._schema_shapes import pointed_to
 from .definition import SourceFault, ToolFault
+from .discriminators import Discriminator, Inheritance, discriminator_of, reference_of
 
 MAX_DEPTH = 24
 MAX_PARTS = 5_000
@@ -18,6 +19,7 @@ _ONE = (
     *("items", "additionalProperties", "contains", "propertyNames", "not", "if", "then", "else"),
     *("unevaluatedItems", "unevaluatedProperties"),
 )
+_PYTHON_TYPES = {"str": "string", "int": "integer", "bool": "boolean", "list": "array"}
 _LISTED = ("prefixItems", "allOf", "anyOf", "oneOf")
 _NAMED = ("properties", "patternProperties", "dependentSchemas")
 ANNOTATIONS = ("title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly")
@@ -60,6 +62,7 @@ class Expander:
         self._inner: dict[str, set[str]] = {}
         self._recursive: dict[str, bool] = {}
         self._names: dict[str, str] = {}
+        self._inheritance = Inheritance(root)
         self.notes: list[str] = []
 
     def follow(self, part: Json) -> Json:
@@ -76,12 +79,17 @@ class Expander:
             part = target | {key: one for key, one in part.items() if key != "$ref"}
         return part
 
+    def follow_list(self, part: Json) -> Json:
+        """The list that a reference leads to, or else the part as it is."""
+        found = pointed_to(self._root, reference_of(part))
+        return found if isinstance(found, list) else part
+
     def standalone(self, schema: Json) -> dict[str, Json]:
         pending: list[str] = []
-        expanded = self._expand(self.follow(schema), 0, pending, opened=True)
+        expanded = self._expand(schema, 0, pending, opened=True)
         definitions = {}
         for reference in pending:
-            target = self.follow({"$ref": reference})
+            target = {"$ref": reference}
             definitions[self._names[reference]] = self._expand(target, 1, pending, opened=True)
         whole = expanded if isinstance(expanded, dict) else {}
         return whole | {"$defs": definitions} if definitions else whole
@@ -91,14 +99,17 @@ class Expander:
     ) -> Json:
         """`opened` shows a recursive schema's first level; `inner` is for a member of allOf."""
         self._budget.spend(1, depth)
-        reference = part.get("$ref") if isinstance(part, dict) else None
-        if isinstance(reference, str):
+        if reference := reference_of(part):
             if not opened and self._is_recursive(reference):
                 return self._deferred(reference, pending)
             part = self.follow(part)
         if not isinstance(part, dict):
             return part if isinstance(part, bool) else {}
-        source = self._modern(part)
+        source, discriminator = self._modern(part), discriminator_of(part)
+        if discriminator:
+            source = self._with_subtypes(source, reference, inner)
+        if reference_of(source.get("properties")):
+            source["properties"] = self.follow(source["properties"])
         schema = {key: value for key, value in source.items() if key in _PLAIN}
         self._budget.spend(len(str(schema)) // _CHARACTERS_IN_A_PART, depth)
         for key, value in source.items():
@@ -109,16 +120,35 @@ class Expander:
                 schema[key] = [self._expand(one, depth + 1, pending, *shared) for one in value]
             elif key in _NAMED and isinstance(value, dict):
                 schema[key] = {n: self._expand(one, depth + 1, pending) for n, one in value.items()}
+        for key in schema.keys() & {"oneOf", "anyOf"}:
+            pairs = zip(schema[key], map(reference_of, source[key]), strict=True)
+            schema[key] = [_tagged(one, discriminator, name) for one, name in pairs]
         for member in schema.pop("allOf", ()):
             schema = merged(schema, member)
+        if not inner:
+            schema = _tagged(schema, self._inheritance.inherited(reference), reference)
         if self._drop_read_only and not inner:
             _drop_read_only(schema)
-        return _or_null(schema) if source.get("nullable") is True else schema
+        is_nullable = True in (source.get("nullable"), source.get("x-nullable"))
+        return _or_null(schema) if is_nullable else schema
+
+    def _with_subtypes(self, base: dict[str, Json], reference: str, inner: bool) -> dict[str, Json]:
+        """A schema with a discriminator is one of its subtypes, except as a part of one."""
+        subtypes = self._inheritance.subtypes(reference)
+        choices = [one for key in ("oneOf", "anyOf") for one in base.get(key, ())]
+        if inner and any(reference_of(one) in subtypes for one in choices):
+            return {key: one for key, one in base.items() if key not in ("oneOf", "anyOf")}
+        if inner or choices or not subtypes:
+            return base
+        notes = {key: one for key, one in base.items() if key in ANNOTATIONS}
+        return notes | {"oneOf": [{"$ref": one} for one in subtypes]}
 
     def _modern(self, part: dict[str, Json]) -> dict[str, Json]:
         """One level of a schema, with older drafts' and other dialects' keywords respelled."""
         schema = dict(part)
         own = {key: schema.pop(key) for key in ("type", "enum") if key in schema}
+        if str(own.get("type")) in _PYTHON_TYPES:
+            own["type"] = _PYTHON_TYPES[own["type"]]
         own = standard_schema(own)
         if (items := own.pop("items", None)) and isinstance(schema.get("items", {}), dict):
             schema["items"] = schema.get("items", {}) | items
@@ -134,6 +164,8 @@ class Expander:
             for name, need in needs.items():
                 key = "dependentRequired" if isinstance(need, list) else "dependentSchemas"
                 schema.setdefault(key, {})[name] = need
+        if "x-example" in schema:
+            schema.setdefault("example", schema["x-example"])
         if not isinstance(schema.get("examples", ()), list):
             schema |= {"examples": [schema["example"]] if "example" in schema else None}
         if "required" in schema:
@@ -149,7 +181,9 @@ class Expander:
             seen, waiting = set[str](), [reference]
             while waiting:
                 if (one := waiting.pop()) not in self._inner:
-                    self._inner[one] = set(references_in(pointed_to(self._root, one)))
+                    self._inner[one] = set(references_in(target := pointed_to(self._root, one)))
+                    if discriminator_of(target) and self._inner[one]:
+                        self._inner[one].update(self._inheritance.subtypes(one))
                 waiting += self._inner[one] - seen
                 seen |= self._inner[one]
             self._recursive[reference] = reference in seen
@@ -163,6 +197,27 @@ class Expander:
         if reference not in pending:
             pending.append(reference)
         return {"$ref": f"#/$defs/{self._names[reference]}"}
+
+
+def _tagged(schema: Json, discriminator: Discriminator | None, reference: str) -> Json:
+    """A named schema, with its discriminating property held to the values that stand for it."""
+    if not (discriminator and reference and isinstance(schema, dict)):
+        return schema
+    properties, values = schema.get("properties", {}), discriminator.values_for(reference)
+    own = with_definitions(properties.get(discriminator.name, {}), {})
+    if "const" not in own:
+        allowed = own.get("enum", values)
+        own = own | {"enum": [one for one in allowed if one in values] or allowed}
+    required = list(dict.fromkeys([*schema.get("required", ()), discriminator.name]))
+    return schema | {"properties": properties | {discriminator.name: own}, "required": required}
+
+
+def alternatives(schema: Json) -> list[dict[str, Json]]:
+    """A schema and the members of its `anyOf` and `oneOf`, at any depth."""
+    if not isinstance(schema, dict):
+        return []
+    members = [*schema.get("anyOf", ()), *schema.get("oneOf", ())]
+    return [schema, *(form for member in members for form in alternatives(member))]
 
 
 def references_in(value: Json) -> Iterator[str]:

@@ -19,10 +19,10 @@ from .phrases import (
     variable,
     when,
 )
+from .targets import is_new_value, selectors, subject_of
 from .values import Field
 
 _FRAMES = ("{}.", "please {}.", "can you {}?", "I need to {}.")
-_PLACES = frozenset("file directory folder dir document".split())
 _CONTAINERS = frozenset("body data updates update changes fields options params request".split())
 _COUNTED = re.compile(r"\b((?:only )?the (?:first|last|top|next)) N ([a-z]+)s\b")
 # How a value with one of these names joins the sentence, in the order that they are said.
@@ -41,55 +41,57 @@ _LEAD_OF = {
 }
 
 
-def subject_of(action: Action, fields: list[Field]) -> Field | None:
-    """The argument that says which one the tool acts on: `ticket_id` of `close_ticket`."""
-    noun = action.noun
-    names: list[tuple[str, ...]] = [(noun, "id"), (noun, "number"), (noun,), (f"{noun}name",)]
-    if action.kind == "login":
-        names = [("username",), ("user", "name"), ("user",), ("email",)]
-    elif not noun or action.kind == "unknown" or (action.kind == "search" and is_plural(action)):
-        return None
-    elif noun in _PLACES:
-        names += [("path",), ("paths",), (noun, "path"), (noun, "name"), ("source",)]
-        names += [one.words for one in fields if one.schema.get("format") == "binary"]
-    elif action.makes:
-        return None
-    else:
-        names += [(noun, "name"), ("id",)]
-    scalars = {
-        one.words: one
-        for one in fields
-        if one.probability and (one.words == ("paths",) or type(one.samples[0]) in (str, int))
-    }
-    return next((scalars[name] for name in names if name in scalars), None)
-
-
-def is_plural(action: Action) -> bool:
-    return bool(action.object) and action.object[-1] != action.noun
-
-
 def templates(action: Action, fields: list[Field]) -> list[str]:
-    subject = subject_of(action, fields)
     values = {one.name: _value(one) for one in fields if one.probability}
-    target = _target(action, values.pop(subject.name) if subject else None)
+    target, in_target = _target(action, fields)
+    picking = [one for one in selectors(action, fields) if one.name != in_target]
+    for name in {in_target, *(one.name for one in picking)} & values.keys():
+        del values[name]
+    picked = series([_selector(one) for one in picking], " for ")
+    # With nothing known to pick the record, any required value may, so none is called new.
+    unsure = [one for one in fields if not one.optional and not is_new_value(one)]
+    sets = action.kind == "update" and bool(in_target or picking or not unsure or len(values) < 2)
     joined, asides, details = _sorted_out(action, values, fields)
     tail, also = _tail(action, fields)
     details.sort(key=_is_sentence)
-    quoted = [printed(one) for one in details if _is_sentence(one)]
+    quoted = [printed(one) for one in (*details, *map(_value, fields)) if _is_sentence(one)]
     sentences, verbs = [], cycle(_verbs_of(action, fields))
     for number, (frame, verb) in enumerate(zip(_FRAMES, verbs, strict=False)):
         if verb.endswith(" me") and frame.startswith("I "):
             verb = "see"
-        setting = action.kind == "update" or (verb == "add" and number == 1)
-        setting = setting and not also
-        lead = " with " if not setting else " to set " if action.kind == "update" else " and set "
+        setting = (sets or (verb == "add" and number == 1)) and not also
+        lead = " with " if not setting else " to set " if sets else " and set "
         said = series([*also, *(labelled(one, setting=setting) for one in details)], lead)
-        sentence = frame.format(
-            " ".join(filter(None, [verb, target, tail])) + joined + said + asides
-        )
-        sentence = _with_one_stop(sentence, quoted)
+        start = " ".join(filter(None, [verb, target, tail, action.qualifier]))
+        sentence = _with_one_stop(frame.format(start + picked + joined + said + asides), quoted)
         sentences.append(sentence[0].upper() + sentence[1:])
     return sentences
+
+
+def openings(action: Action, fields: list[Field]) -> set[str]:
+    """How the tool's sentences start, with a blank for each value."""
+    target = re.sub(r"\{[{%].*[%}]\}", "_", _target(action, fields)[0])
+    tail, also = _tail(action, fields)
+    rest = [target, tail, action.qualifier, *(one.text for one in also)]
+    return {" ".join([verb, *rest]) for verb in _verbs_of(action, fields)}
+
+
+def labels(action: Action, fields: list[Field]) -> tuple[set[str], set[str]]:
+    """The words that introduce a value in all the tool's sentences, and in any of them."""
+    in_target = _target(action, fields)[1]
+    given = [_value(one) for one in fields if one.probability and one.name != in_target]
+    said = [
+        ("".join(_lead(action, value)) or value.label, value.condition)
+        for one in given
+        for value in (_unpacked(action, one) if {*one.words[-1:]} & _CONTAINERS else [one])
+    ]
+    return {label for label, condition in said if not condition}, {label for label, _ in said}
+
+
+def _selector(field: Field) -> Phrase:
+    value = _value(field)
+    words = value.words[:-1] if value.words[1:] and value.words[-1] == "id" else value.words
+    return Phrase(f"{spoken(words)} {printed(value)}".strip(), value.condition)
 
 
 def _verbs_of(action: Action, fields: list[Field]) -> tuple[str, ...]:
@@ -97,11 +99,11 @@ def _verbs_of(action: Action, fields: list[Field]) -> tuple[str, ...]:
     if action.verbs[0] != "search" or not action.object:
         return action.verbs
     has_query = any(_LEAD_OF.get(one.words) == "matching" for one in fields)
-    return ("search",) if has_query and not is_plural(action) else ("search for", *action.verbs[1:])
+    return ("search",) if has_query and not action.is_plural else ("search for", *action.verbs[1:])
 
 
 def _is_sentence(value: Value) -> bool:
-    return all(str(text).endswith(".") for text in value.samples)
+    return bool(value.samples) and all(str(text).endswith(".") for text in value.samples)
 
 
 def _with_one_stop(sentence: str, quoted: list[str]) -> str:
@@ -118,14 +120,32 @@ def _value(field: Field) -> Value:
     source = variable(field.name)
     condition = f"{source} is defined" if field.probability < 1 or None in field.samples else ""
     words = ("file",) if field.schema.get("format") == "binary" and field.name == "body" else None
-    return Value(source, words or field.words, field.schema, field.samples, condition)
+    return Value(
+        source, words or field.words, field.schema, field.samples, condition, field.description
+    )
 
 
-def _target(action: Action, subject: Value | None) -> str:
+def _target(action: Action, fields: list[Field]) -> tuple[str, str]:
+    """The verb's object, and the name of the argument that it states, if it states one."""
+    if subject := subject_of(action, fields):
+        return _object(action, _value(subject)), subject.name
+    # "Create the relations A and B", not "Create relations with relations A and B".
+    for field in fields if action.kind not in ("update", "unknown") else ():
+        value = _value(field)
+        words = value.words[:-1] if value.words[-1:] in (("ids",), ("names",)) else value.words
+        is_object = (
+            words and [*map(singular, words)] == [*map(singular, action.object)][-len(words) :]
+        )
+        if is_object and field.probability and not value.condition and not value.is_switch:
+            return f"the {spoken(action.object)} {printed(value)}", field.name
+    return _object(action, None), ""
+
+
+def _object(action: Action, subject: Value | None) -> str:
     thing = spoken(action.object)
     if subject is None:
         is_open = action.kind == "create" or (action.kind == "search" and action.verbs[0] != "list")
-        if not thing or (is_open and is_plural(action)):
+        if not thing or (is_open and action.is_plural):
             return thing
         if action.kind == "unknown":
             return f"the {thing} tool"
@@ -176,16 +196,23 @@ def _lead(action: Action, value: Value) -> tuple[str, str]:
     words = value.words
     if not all(type(one) in (str, int) for one in value.samples):
         return "", ""
-    if len(words) in (2, 3) and words[-1] == "id" and words[-2] != action.noun:
+    if words[:1] == ("new",) and action.verb == "rename":
+        return "to", ""
+    if action.kind == "update":
+        return "", ""
+    if (
+        len(words) in (2, 3)
+        and words[0] != "new"
+        and words[-1] == "id"
+        and words[-2] != action.noun
+    ):
         return ("for", f"{spoken(words[:-1])} ") if words[0] not in ("x", "request") else ("", "")
     if words == ("path",):
         return ("in" if action.kind == "search" else "for"), ""
-    if action.kind == "update":
-        return "", ""
     if words == ("location",):
         return ("for" if action.kind == "read" else "in"), ""
     lead = _LEAD_OF.get(words[1:] if words[:1] == (action.noun,) else words, "")
-    if lead == "matching" and action.verbs[0] == "search" and not is_plural(action):
+    if lead == "matching" and action.verbs[0] == "search" and not action.is_plural:
         return "for", ""
     if lead == "matching" and action.kind not in ("read", "search"):
         return "", ""

@@ -3,67 +3,95 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from ..._core.problems import invalid_file
 from ..._core.task import Json
 from ..._files.json_syntax import JsonFault, decode_at
+from ..._files.output import StrPath
 from ..._files.text import read_text
 from .definition import Definition, SourceFault, ToolFault
 from .openapi import read_openapi, shaped
 from .schemas import Budget, Expander
 
 _SPACE = re.compile(r"\s*")
-_WRAPPERS = ("result", "tools", "functions", "function")
+_WRAPPERS = (
+    *("result", "tools", "functions", "function"),
+    *("functionDeclarations", "function_declarations", "toolConfig", "toolSpec"),
+)
+_SCHEMA_KEYS = (
+    *("parameters", "inputSchema", "input_schema"),
+    *("parametersJsonSchema", "parameters_json_schema", "parameter_definitions"),
+)
+_DEPRECATED = re.compile(
+    r"(?im)(?:^|[.!] +)\W*deprecated(?:\s*(?:[^\w\s]|$)| (?:in|since|use)\b)|[(\[]deprecated[)\]]"
+    r"|\b(?:this(?: (?:tool|function|method|endpoint|operation|API))?|it) (?:is|has been)"
+    r"(?: now)? deprecated"
+)
 # BFCL starts each description with the same sentence about the whole API.
 _PREAMBLE = re.compile(r"\AThis tool belongs to .{0,1000}?Tool description:", re.DOTALL)
 
 
-class _Annotations(Struct, rename="camel"):
-    read_only_hint: bool | None = None
-    destructive_hint: bool | None = None
+class Source(NamedTuple):
+    """The tools of a file or a server, and notes on what else it holds."""
 
-    @property
-    def read_only(self) -> bool | None:
-        is_write = self.read_only_hint is None and self.destructive_hint
-        return False if is_write else self.read_only_hint
+    name: str
+    definitions: list[Definition]
+    notes: list[tuple[str, str]]
 
 
 class _ListedFunction(Struct):
     name: str
+    title: Json = None
     description: str | None = None
-    parameters: dict[str, Json] | None = None
-    input_schema: dict[str, Json] | None = None
-    mcp_schema: dict[str, Json] | None = field(name="inputSchema", default=None)
-    annotations: _Annotations | None = None
+    annotations: dict[str, Json] | None = None
+    deprecated: Json = None
+
+    @property
+    def read_only(self) -> bool | None:
+        """In MCP's annotations, the hint is false unless it is given."""
+        if self.annotations is None:
+            return None
+        return True in (
+            self.annotations.get("readOnlyHint"),
+            self.annotations.get("read_only_hint"),
+        )
 
 
-def read_definitions(path: Path) -> tuple[list[Definition], list[tuple[str, str]]]:
-    """The tools, and notes on what else the file holds."""
+def read_definitions(path: Path) -> Source:
     text = read_text(path)
     is_json = path.suffix.lower() not in (".yaml", ".yml") and (
         path.suffix.lower() in (".json", ".jsonl") or text.lstrip().startswith(("{", "["))
     )
-    notes: list[tuple[str, str]] = []
     try:
         if is_json:
-            values = list(_json_values(text))
-        else:
-            from .yaml_values import read_yaml
+            return definitions_in(list(_json_values(text)), path)
+        from .yaml_values import read_yaml
 
-            values = read_yaml(text)
-        definitions = list(_definitions(values, Budget(), notes))
+        return definitions_in(read_yaml(text), path)
     except JsonFault as fault:
         raise invalid_file(path, fault.code, fault.message, *fault.place(text)) from None
     except SourceFault as fault:
         raise invalid_file(path, fault.code, str(fault), fault.line, fault.column) from None
+
+
+def definitions_in(value: Json, source: StrPath) -> Source:
+    notes: list[tuple[str, str]] = []
+    try:
+        definitions = list(_definitions(value, Budget(), notes))
+    except SourceFault as fault:
+        raise invalid_file(source, fault.code, str(fault)) from None
     except ToolFault as fault:  # A path's own $ref belongs to no one tool.
-        raise invalid_file(path, "too-large", str(fault)) from None
+        raise invalid_file(source, "too-large", str(fault)) from None
     if not definitions:
-        message = "it defines no tools; give OpenAI tools, MCP's tools/list, OpenAPI 3 or BFCL"
-        raise invalid_file(path, "no-tools", message)
-    return definitions, notes
+        message = "it defines no tools; give a chat API's tools, MCP's tools/list, OpenAPI or BFCL"
+        raise invalid_file(source, "no-tools", message)
+    for at, one in enumerate(definitions):
+        if _DEPRECATED.search(one.description):
+            definitions[at] = one._replace(is_deprecated=True)
+    return Source(str(source), definitions, notes)
 
 
 def _json_values(text: str) -> Iterator[Json]:
@@ -86,7 +114,7 @@ def _definitions(value: Json, budget: Budget, notes: list[tuple[str, str]]) -> I
         if value.get("nextCursor"):
             notes.append(("nextCursor", "the server has more tools than this page lists"))
         yield from _definitions(wrapped[0], budget, notes)
-    elif value.keys() & {"parameters", "inputSchema", "input_schema"} or (
+    elif value.keys() & {*_SCHEMA_KEYS} or (
         "name" in value and ("description" in value or len(value) <= 2) and "version" not in value
     ):
         yield _function(value, budget)
@@ -95,17 +123,34 @@ def _definitions(value: Json, budget: Budget, notes: list[tuple[str, str]]) -> I
 
 
 def _function(value: dict[str, Json], budget: Budget) -> Definition:
-    tool = shaped(value, _ListedFunction, f"the tool {value.get('name', 'with no name')}")
-    schema = tool.parameters or tool.mcp_schema or tool.input_schema or {}
+    what = f"the tool {value.get('name', 'with no name')}"
+    tool = shaped(value, _ListedFunction, what)
+    given: Json = next((value[key] for key in _SCHEMA_KEYS if value.get(key)), {})
+    schema = shaped(given, dict[str, Json], f"the parameters of {what}")
+    if schema.keys() == {"json"} and "properties" in shaped(schema["json"], dict[str, Json], what):
+        schema = schema["json"]  # As Bedrock wraps it.
     budget.next_tool()
     expander = Expander(schema, budget)
-    if schema and all(isinstance(one, dict) and "type" in one for one in schema.values()):
+    is_bare = all(isinstance(one, dict) and "type" in one for one in schema.values())
+    if schema and is_bare and "properties" not in schema:
         # The parameters alone, with no "properties" around them.
-        schema = schema if "properties" in schema else {"properties": schema}
+        required = [name for name, one in schema.items() if one.get("required") is True]
+        schema = {"properties": schema, "required": required}
     try:
         parameters = expander.standalone(schema)
     except ToolFault as fault:
         return Definition(tool.name, "", {}, fault=str(fault))
-    description = _PREAMBLE.sub("", tool.description or "").strip()
-    read_only = tool.annotations.read_only if tool.annotations else None
-    return Definition(tool.name, description, parameters, read_only, "", tuple(expander.notes))
+    notes, hints = expander.notes, tool.annotations or {}
+    if tool.read_only is False and not hints.keys() & {"readOnlyHint", "read_only_hint"}:
+        notes.append("taken for a write, since its annotations have no readOnlyHint")
+    titles = f"{tool.title}\n{hints.get('title')}"
+    return Definition(
+        tool.name,
+        _PREAMBLE.sub("", tool.description or "").strip(),
+        parameters,
+        tool.read_only,
+        notes=tuple(notes),
+        is_deprecated=bool(
+            tool.deprecated or hints.get("deprecated") or _DEPRECATED.search(titles)
+        ),
+    )

@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from random import Random
 from typing import NamedTuple
 
@@ -10,8 +11,11 @@ from ..._core.task import Json
 from ...argument_value_generator import Context
 from ...argument_value_generator._builtin import ParameterError
 from ...argument_value_generator._files import AssetFiles
+from ...argument_value_generator._schema_kinds import Hint
 from ...argument_value_generator._schemas import generate_from_schema
 from ..names import words_of
+from .definition import Origin
+from .described import with_described_forms
 from .grammar import Action
 from .schemas import ANNOTATIONS
 
@@ -21,8 +25,6 @@ _PEOPLE = frozenset(
     "user customer client person contact employee student patient member guest artist author "
     "player actor driver doctor owner recipient sender account full middle display".split()
 )
-_EXAMPLES = re.compile(r"(?i)\b(?:e\.g|such as|for example|for instance|like)\b(.{0,300})")
-_QUOTED = re.compile(r"""(?<!\w)(['"`])([^'"`]{1,60})\1""")
 _MEDIA = {"media": ["png", "jpg", "mp3"], "image": ["png", "jpg"], "audio": ["mp3", "wav"]}
 _PLAIN_TEXTS = {
     "generate_email": re.compile(r"[\w.+-]+@[\w.-]+"),
@@ -31,7 +33,10 @@ _PLAIN_TEXTS = {
 
 
 class Field(NamedTuple):
-    """An argument. `samples` is empty if no value could be found, and `doubt` is for the author."""
+    """An argument. `samples` is empty if no value could be found, and `doubt` is for the author.
+
+    `words` are what a person calls it, and `place` is where an HTTP request carries it.
+    """
 
     name: str
     description: str
@@ -41,29 +46,51 @@ class Field(NamedTuple):
     value_func: Json
     samples: list[Json]
     doubt: str = ""
-
-    @property
-    def words(self) -> tuple[str, ...]:
-        return tuple(words_of(self.name))
+    words: tuple[str, ...] = ()
+    place: str = ""
 
     def among(self, options: list[Json]) -> "Field":
         value_func = _func("select_from_options", options=options)
         return self._replace(value_func=value_func, samples=options, doubt="")
 
 
-def field_of(name: str, whole_schema: dict[str, Json], optional: bool, action: Action) -> Field:
+def field_of(
+    name: str, whole_schema: dict[str, Json], optional: bool, action: Action, origin: Origin
+) -> Field:
     schema = dict(whole_schema)
     description = str(schema.pop("description", "")).strip()
-    blank = Field(name, description, schema, optional, 0.5 if optional else 1, None, [])
-    hint = _hint(name, description, schema, action)
+    chance = 1 if not optional else 0 if schema.get("deprecated") is True else 0.5
+    words = tuple(words_of(origin.name))
+    if name != origin.name:
+        is_new = origin.place == "body" and action.kind not in ("read", "search", "create")
+        words = ("new" if is_new else origin.place, *words)
+    blank = Field(name, description, schema, optional, chance, None, [], "", words, origin.place)
+    hint = _hint(origin.name, description, schema, action)
     try:
-        samples = draws(schema, hint)
+        field = _drawn_from(blank, schema, hint, action)
     except ParameterError as error:
         if valid := _own_examples(schema):
             return blank.among(valid)
         return blank._replace(probability=0, doubt=str(error))
+    # A description may contradict its schema, which then wins.
+    with suppress(ParameterError):
+        described = with_described_forms(schema, Hint(origin.name, description), _usual_values)
+        if described != schema:
+            field = _drawn_from(blank, described, hint, action)
+            if all(isinstance(one, str) for one in field.samples) and len({*field.samples}) <= _FEW:
+                listed = ", ".join(dict.fromkeys(field.samples))
+                return field._replace(doubt=f"it takes only the values that it names ({listed})")
+    return field
+
+
+def _drawn_from(blank: Field, schema: dict[str, Json], hint: str, action: Action) -> Field:
     value_func = _func("generate_from_schema", schema=schema, hint=hint)
-    return _plainest(blank._replace(value_func=value_func, samples=samples), action)
+    field = blank._replace(schema=schema, value_func=value_func, samples=draws(schema, hint))
+    return _plainest(field, action)._replace(schema=blank.schema)
+
+
+def _usual_values(schema: dict[str, Json], hint: Hint) -> list[Json]:
+    return draws(schema, f"{hint.name}: {hint.description}")
 
 
 def draws(schema: dict[str, Json], hint: str, count: int = SAMPLES) -> list[Json]:
@@ -138,10 +165,6 @@ def _plainest(field: Field, action: Action) -> Field:
         return field.among(options)._replace(doubt=doubt)
     if samples[:5] != draws({"type": "string"}, "", 5):
         return field
-    introduced = _EXAMPLES.search(field.description)
-    if examples := [text for _, text in _QUOTED.findall(introduced[1] if introduced else "")]:
-        doubt = "it takes only the examples in its description"
-        return field.among(list(dict.fromkeys(examples)))._replace(doubt=doubt)
     if {"name", "title", "subject"} & {*field.words}:
         return field
     return field._replace(doubt="nothing says what it holds, so it gets a short phrase")
