@@ -1,4 +1,4 @@
-"""The filters that give text. Each takes the context, then the value."""
+"""The filters that templates and expressions share. Each takes the context, then the value."""
 
 import json
 from collections.abc import Callable
@@ -8,6 +8,8 @@ from .._core.task import Json
 from . import moments, wording
 from .context import RenderContext
 from .limits import TemplateError
+from .time_filters import TIME_FILTERS
+from .value_filters import VALUE_FILTERS
 from .wording import word
 
 Filter: TypeAlias = Callable[..., Json]
@@ -25,10 +27,10 @@ def _join(context: RenderContext, items: Json, separator: str = "") -> str:
     return separator.join(words)
 
 
-def _replace(context: RenderContext, value: Json, old: Json, new: Json) -> str:
+def _replace(context: RenderContext, value: Json, old: Json, new: Json, count: int = -1) -> str:
     text, old, new = word(value), word(old), word(new)
     context.spend(text.count(old) * len(new))
-    return text.replace(old, new)
+    return text.replace(old, new, count)
 
 
 def _round(value: Json, places: int = 0) -> Json:
@@ -70,6 +72,8 @@ PURE_FILTERS: dict[str, Filter] = {
 }
 FILTERS: dict[str, Filter] = {
     **{name: _plain(function) for name, function in PURE_FILTERS.items()},
+    **TIME_FILTERS,
+    **VALUE_FILTERS,
     "choose": _choose,
     "join": _join,
     "random": _choose,
