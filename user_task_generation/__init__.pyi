@@ -14,6 +14,8 @@ from ._core.problems import TaskgenError as TaskgenError
 from ._core.task import Step as Step
 from ._core.task import Task as Task
 from ._core.task import Unstated as Unstated
+from ._episodes.environment import Environment as Environment
+from ._episodes.episode import Episode as Episode
 from ._episodes.users import User as User
 from ._episodes.users import load_user as load_user
 from ._export.exporting import ExportResult as ExportResult
@@ -23,6 +25,7 @@ from ._files.task_file import read_tasks as read_tasks
 from ._files.task_file import write_tasks as write_tasks
 from ._generation.run import generate as generate
 from ._grading.expected import ExpectedCall as ExpectedCall
+from ._grading.verdict import Grade as Grade
 from ._grading.verdict import Reason as Reason
 from ._models.loading import load_model as load_model
 from ._models.protocol import ChatModel as ChatModel
@@ -34,12 +37,11 @@ from ._rephrasing.rephrasing import rephrase as rephrase
 from ._sessions.workload import Query as Query
 from ._sessions.workload import Workload as Workload
 from ._sessions.workload import build_users as build_users
-from ._simulation.grading import Grade as Grade
 from ._simulation.grading import Grades as Grades
 from ._simulation.grading import grade as grade
 from ._simulation.simulation import SimulationResult as SimulationResult
 from ._simulation.simulation import simulate as simulate
-from ._simulation.stage import Turn as Turn
+from ._simulation.turn import Turn as Turn
 from ._validation import validate as validate
 from .argument_value_generator import ARGUMENT_GENERATORS as ARGUMENT_GENERATORS
 from .argument_value_generator import Context as Context

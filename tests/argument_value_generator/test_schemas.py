@@ -110,7 +110,10 @@ def test_patterns_of_either_dialect_are_met(sample, pattern, shape):
     [
         ("generate_string", {"max_length": 90, "min_length": 80, "pattern": r"(?=(.|..)+\0).*"}),
         (NAME, {"schema": {"minLength": 80, "not": {"pattern": r"^(.|..)+[\0\1]\Z"}}}),
-        (NAME, {"schema": {"patternProperties": {r"^(.|..)+[\0\1]\Z": {}}, "required": ["a" * 80]}}),
+        (
+            NAME,
+            {"schema": {"patternProperties": {r"^(.|..)+[\0\1]\Z": {}}, "required": ["a" * 80]}},
+        ),
     ],
 )
 def test_a_pattern_that_would_never_finish_is_refused(bind, monkeypatch, name, parameters):

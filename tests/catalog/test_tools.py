@@ -2,14 +2,15 @@ import pytest
 from support.apps import argument, composition, integer, one_of, operation, step, write_app
 
 from user_task_generation import ARGUMENT_GENERATORS, TaskgenError, generate, load_app, write_tasks
-from user_task_generation._catalog.tools import catalog_for_tasks, tools_of
+from user_task_generation._catalog.tools import tools_of
 from user_task_generation._core.json_schema import schema_fault
+from user_task_generation._datasets.dataset import Dataset
 from user_task_generation._templates.context import RenderContext
 
 
 def tools_after_a_run(primitives, compositions):
     write_tasks(generate(load_app(*write_app(primitives, compositions)), count=1), "tasks.json")
-    return tools_of(catalog_for_tasks("tasks.json"))
+    return tools_of(Dataset("tasks.json").catalog)
 
 
 def test_inferred_type_is_wide_enough_for_generated_fixed_and_mapped_values():
@@ -32,7 +33,7 @@ def test_tools_come_from_the_manifest_without_the_apps_plug_in():
     }
     tools_after_a_run(primitives, {"c": composition("Go")})
     del ARGUMENT_GENERATORS["mine"]
-    parameters = tools_of(catalog_for_tasks("tasks.json"))["Go"].parameters
+    parameters = tools_of(Dataset("tasks.json").catalog)["Go"].parameters
     assert (parameters["properties"], parameters["required"]) == ({"to": {}}, [])
 
 
@@ -50,7 +51,7 @@ def test_reference_to_another_file_is_not_followed():
 
 def test_tasks_without_a_manifest_ask_for_the_primitive_file():
     with pytest.raises(TaskgenError, match="--primitive-operation"):
-        catalog_for_tasks("tasks.json")
+        _ = Dataset("tasks.json").catalog
 
 
 def test_setup_keeps_line_ends_and_the_type_of_a_lone_placeholder():
@@ -58,7 +59,7 @@ def test_setup_keeps_line_ends_and_the_type_of_a_lone_placeholder():
     setup = [{"type": "create_file", "parameters": parameters}]
     primitives = {"Go": operation("Go {{ n }}.", arguments=[one_of("n", 1)], setup=setup)}
     tools_after_a_run(primitives, {"c": composition("Go")})
-    [entry] = catalog_for_tasks("tasks.json").operations["Go"].setup
+    [entry] = Dataset("tasks.json").catalog.operations["Go"].setup
     assert entry.render({"n": 1}, RenderContext())["parameters"] == {
         "plain": "a\r\nb\n",
         "text": "1\n",

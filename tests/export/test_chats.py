@@ -20,7 +20,7 @@ def calls_in(messages):
 
 
 def check_against_the_sdk(row):
-    assert row.keys() == {"messages", "tools"}
+    assert row.keys() == {"messages", "tools", "task_id"}
     for message in TypeAdapter(list[ChatCompletionMessageParam]).validate_python(row["messages"]):
         # The SDK types this as an iterable, which is checked only as it is read.
         list(message.get("tool_calls", ()))

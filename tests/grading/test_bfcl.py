@@ -3,8 +3,9 @@ from jsonschema import Draft202012Validator
 from support.bfcl import PUBLIC_FILES, function, public_pair, read_lines, write_bfcl, write_lines
 
 from user_task_generation import TaskgenError, grade
-from user_task_generation._catalog.bfcl import read_rows, standard_schema
+from user_task_generation._catalog.bfcl import standard_schema
 from user_task_generation._catalog.tool_names import safe_names
+from user_task_generation._datasets.bfcl import read_rows
 
 DIRTY = ["live_simple_106-63-0", "live_simple_112-68-0"]
 

@@ -3,7 +3,7 @@ from itertools import permutations
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from user_task_generation._catalog.tool_names import safe_names
@@ -152,6 +152,8 @@ def test_a_task_that_its_own_steps_fail_is_not_held_against_the_agent(graded):
     assert (result.fault, result.reasons[0].code) == ("harness", "bad-ground-truth")
 
 
+# The fixture writes its files afresh for each example.
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     steps=st.lists(st.sampled_from([put(1), put(2), read(1), read(2)]), max_size=4),
     noise=st.lists(st.tuples(st.integers(0, 4), st.sampled_from([put(1), read(1), read(2)]))),

@@ -16,6 +16,7 @@ SNAPSHOT = Path(__file__).resolve().parents[1] / "public_surface.txt"
 # Only the library makes these.
 PRIVATE_CONSTRUCTORS = {
     "App",
+    "Episode",
     "Grades",
     "SimulationResult",
     "TaskStream",

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from .._catalog.composition_model import Slot
 from .._catalog.model import Argument, Operation
 from .._core.task import Json
+from .._runtime.states import missing_states, states_after
 
 
 class Entity(NamedTuple):
@@ -32,7 +33,7 @@ class Chain(NamedTuple):
 
     def then(self, operation: Operation) -> "Chain | None":
         """The chain with one more step, unless the app could not take that step."""
-        if not self.states.issuperset(operation.requires):
+        if missing_states(self.states, operation):
             return None
         entities, mappings, taken = list(self.entities), list(self.mappings), set[Slot]()
         within = frozenset(operation.requires)
@@ -55,7 +56,7 @@ class Chain(NamedTuple):
         ended = {*operation.removes, *operation.provides} - (within - {*operation.removes})
         return Chain(
             (*self.operations, operation),
-            self.states.difference(operation.removes).union(operation.provides),
+            states_after(self.states, operation),
             tuple(one._replace(lapsed=one.lapsed | (one.within & ended)) for one in entities),
             tuple(mappings),
         )

@@ -1,8 +1,11 @@
 """A whole app after checking."""
 
+from copy import deepcopy
+
 from msgspec import Struct
 
 from .._core.problems import Problem
+from .._core.task import Json
 from .._files.manifest import AppDefinition
 from .composition_model import Composition
 from .model import Operation
@@ -33,6 +36,14 @@ class App:
         self.operations = tuple(_catalog.operations)
         self.compositions = tuple(_catalog.compositions)
         self.warnings = _warnings
+
+    @property
+    def tools(self) -> list[dict[str, Json]]:
+        """Its operations as an agent sees them: JSON Schemas in OpenAI's format."""
+        from .tool_names import functions
+        from .tools import tools_of
+
+        return deepcopy(functions(tools_of(self._catalog)))
 
     def __repr__(self) -> str:
         return f"<App {self.name}>"

@@ -62,6 +62,7 @@ class Operation(Struct, frozen=True):
     provides: tuple[str, ...]
     removes: tuple[str, ...]
     selects: tuple[str, ...]
+    within: tuple[str, ...] | None
     launch: bool
     implied: bool
     read_only: bool

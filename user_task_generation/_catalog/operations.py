@@ -20,6 +20,7 @@ def read_operations(root: Node, files: AssetFiles) -> dict[str, Operation]:
     _check_states(operations)
     if not tainted:
         _check_kinds(operations)
+        _check_targets(operations)
     return operations
 
 
@@ -65,6 +66,7 @@ def _operation(node: Node, files: AssetFiles, sound: bool) -> Operation:
         provides=_states(node, "provides"),
         removes=_states(node, "removes"),
         selects=_states(node, "selects"),
+        within=_states(node, "within") if node.child("within") else None,
         launch=launch,
         implied=node.get("implied", launch),
         read_only=node.get("read_only", False),
@@ -142,3 +144,11 @@ def _check_kinds(operations: dict[str, Operation]) -> None:
             if kind and kind not in named:
                 hint = suggest(kind, named) or '; add it to a "creates"'
                 argument.node.member(key).warning("unknown-kind", f'nothing creates "{kind}"{hint}')
+
+
+def _check_targets(operations: dict[str, Operation]) -> None:
+    selected = dict.fromkeys(target for one in operations.values() for target in one.selects)
+    for node in (node for one in operations.values() for node in one.node.each("within")):
+        if node.value not in selected:
+            hint = suggest(node.value, selected) or '; add it to a "selects"'
+            node.warning("unknown-target", f'no operation selects "{node.value}"{hint}')

@@ -12,7 +12,7 @@ _UNSAFE = re.compile(r"[^A-Za-z0-9_-]")
 
 
 def safe_names(names: Iterable[str]) -> dict[str, str]:
-    """Each name's API-safe form, no two alike. `Case.tool` finds the way back.
+    """Each name's API-safe form, no two alike.
 
     A dot becomes an underscore, as in BFCL. A name that would then be too long, or the same as
     another, ends in a hash of itself, so the result does not depend on the order of the names.

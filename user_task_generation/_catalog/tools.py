@@ -1,26 +1,23 @@
 """An app's operations as the tools that an agent sees."""
 
 from collections.abc import Iterable
-from pathlib import Path
 from urllib.parse import quote
 
 from msgspec import Struct
 
-from .._core.problems import InvalidFileError, TaskgenError
 from .._core.task import Json
-from .._files.manifest import read_manifest
-from .._files.output import StrPath
 from .app import Catalog
-from .loading import read_definition, read_files
-from .locating import AppFiles, pair_of
 from .model import Argument, Operation, Types
-
-# These stop values from being drawn, but take nothing from a tool except a type.
-_HARMLESS_TO_TOOLS = ("unknown-generator", "impossible-parameter")
 
 
 class Tool(Struct, frozen=True):
-    """An operation. `parameters` is the JSON Schema of its arguments, as one object."""
+    """An operation as an agent calls it.
+
+    Attributes:
+        parameters: the JSON Schema of its arguments, as one object.
+        selects: each target that it sets, and the argument that names the target, if one does.
+        within: the targets that it depends on; None if its author didn't say.
+    """
 
     name: str
     description: str
@@ -30,34 +27,33 @@ class Tool(Struct, frozen=True):
     requires: tuple[str, ...] = ()
     provides: tuple[str, ...] = ()
     removes: tuple[str, ...] = ()
+    selects: dict[str, str | None] = {}
+    within: tuple[str, ...] | None = None
 
 
-def catalog_for_tasks(tasks: StrPath, primitive_operation: StrPath | None = None) -> Catalog:
-    """The app behind a task file: from the primitive file if given, or else from the manifest.
-
-    It serves for tools, `setup` and `evaluator`, and needs none of the app's plug-ins.
-    """
-    if primitive_operation is not None:
-        path = Path(primitive_operation)
-        pair = pair_of(path) or AppFiles(path.stem, path, path.with_name("none"))
-        reading = read_files(pair._replace(primitives=path))
-        errors = [
-            problem
-            for problem in reading.problems()
-            if problem.file == str(path)
-            and problem.severity == "error"
-            and problem.code not in _HARMLESS_TO_TOOLS
-        ]
-        if errors:
-            raise InvalidFileError(errors)
-        return reading.catalog
-    manifest = read_manifest(tasks)
-    if manifest is None or manifest.app is None:
-        raise TaskgenError(
-            f"{tasks} has no manifest that defines its app; "
-            "name the app's primitive file with --primitive-operation"
-        )
-    return read_definition(manifest.app).catalog
+FINISH = Tool(
+    "finish",
+    "End the conversation. Call this last, once you have done or refused what was asked.",
+    {
+        "type": "object",
+        "properties": {
+            "outcome": {
+                "type": "string",
+                "enum": ["done", "refused"],
+                "description": '"refused" if the request is not allowed or can\'t be carried out.',
+            },
+            "answer": {
+                "type": ["string", "number", "boolean", "array"],
+                "items": {"type": ["string", "number", "boolean"]},
+                "description": "Only if the user asked for information: the bare value, with no "
+                "sentence around it. A number, an ISO date, a boolean, a name or a list.",
+            },
+        },
+        "required": ["outcome"],
+        "additionalProperties": False,
+    },
+    read_only=True,
+)
 
 
 def tools_of(catalog: Catalog) -> dict[str, Tool]:
@@ -89,7 +85,17 @@ def _tool(operation: Operation, used: dict[tuple[str, str], list[Types]]) -> Too
         operation.requires,
         operation.provides,
         operation.removes,
+        {target: _argument_naming(target, operation) for target in operation.selects},
+        operation.within,
     )
+
+
+def _argument_naming(target: str, operation: Operation) -> str | None:
+    """A step that creates a sheet and one that goes to it then select the same target."""
+    arguments = operation.arguments.values()
+    created = [one.name for one in arguments if one.creates == target]
+    named = created or [one.name for one in arguments if one.uses == target]
+    return named[0] if len(named) == 1 else None
 
 
 def _property(argument: Argument, used: list[Types]) -> dict[str, Json]:

@@ -10,6 +10,7 @@ import click
 
 from .._core.counting import count_of
 from .._core.notices import notice
+from .._episodes.episode import DEFAULT_MAX_TURNS
 from .._episodes.model_user import JUDGED_ATTEMPTS
 from .._episodes.speech import shown
 from .._episodes.users import STRATEGIES
@@ -18,7 +19,6 @@ from .._models.loading import load_model
 from .._models.protocol import ChatModel, Message
 from .._simulation.simulation import (
     DEFAULT_CONCURRENCY,
-    DEFAULT_MAX_TURNS,
     DEFAULT_TURN_TIMEOUT,
     SimulationResult,
     simulate,

@@ -1,25 +1,26 @@
-"""A file of recorded calls: another harness's, or `simulate`'s transcripts."""
+"""Recorded calls: another harness's, `simulate`'s transcripts, or a list in memory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import get_args
 
 import msgspec
 from msgspec import Struct
 
-from .._core.problems import invalid_file
+from .._core.problems import TaskgenError, invalid_file
 from .._core.task import Json
 from .._files.json_stream import convert_record, read_records
 from .._files.manifest import read_manifest
 from .._files.output import StrPath
-from .._grading.gate import Call, Status
 from .._grading.verdict import Verdict
+from .._runtime.calls import Call, Status
 
+IN_MEMORY = "the list of attempts"
 _SHAPE = "a line of {task_id, calls: [{name, arguments}]}"
 # Read as a call with no arguments, one of these would fail an agent that did nothing wrong.
 _OTHER_NAMES_FOR_ARGUMENTS = ("args", "input", "parameters", "params", "kwargs", "Arguments")
 
 
-class Attempt(Struct, frozen=True):
+class RecordedAttempt(Struct, frozen=True):
     """`ended` and `grade` are a transcript's. Other harnesses may use those keys as they like."""
 
     task_id: str
@@ -37,14 +38,44 @@ class Attempt(Struct, frozen=True):
         return verdict if verdict.fault else None
 
 
-def read_attempts(path: StrPath) -> Iterator[tuple[int, Attempt]]:
+def read_attempts(path: StrPath) -> Iterator[tuple[int, RecordedAttempt]]:
     """Each attempt and its line."""
     # For its version alone: a newer release's transcripts may mean something else.
     read_manifest(path)
-    for line, record in read_records(path):
-        if isinstance(record, dict) and isinstance(calls := record.get("calls"), list):
+    return ((line, _attempt(record, path, line)) for line, record in read_records(path))
+
+
+def listed_attempts(attempts: object) -> list[tuple[int, RecordedAttempt]]:
+    """Attempts in memory, each with its place in the list, counted from 1."""
+    if isinstance(attempts, Mapping | bytes) or not isinstance(attempts, Iterable):
+        raise TaskgenError(
+            f"the calls must be a file's path or a list, not {type(attempts).__name__}; "
+            'write [{"task_id": ..., "calls": [{"name": ..., "arguments": ...}]}]'
+        )
+    listed = []
+    for place, attempt in enumerate(attempts, 1):
+        try:
+            record = msgspec.to_builtins(attempt)
+        except (TypeError, RecursionError) as error:
+            raise TaskgenError(f"attempt {place} is not {_SHAPE}: {error}") from None
+        listed.append((place, _attempt(record, IN_MEMORY, place)))
+    return listed
+
+
+def _attempt(record: Json, path: StrPath, line: int) -> RecordedAttempt:
+    if isinstance(record, dict):
+        calls = record["calls"] if "calls" in record else _calls_in(record.get("messages"))
+        if isinstance(calls, list | tuple):
             record["calls"] = [_plain_call(call, path, line) for call in calls]
-        yield line, convert_record(record, Attempt, path=path, line=line, what=_SHAPE)
+    return convert_record(record, RecordedAttempt, path=path, line=line, what=_SHAPE)
+
+
+def _calls_in(messages: Json) -> list[Json] | None:
+    """The calls of a conversation in OpenAI's chat format, such as a row of our exports."""
+    if not isinstance(messages, list) or not all(isinstance(one, dict) for one in messages):
+        return None
+    groups = [message.get("tool_calls") or [] for message in messages]
+    return [call for group in groups for call in (group if isinstance(group, list) else [group])]
 
 
 def _plain_call(call: Json, path: StrPath, line: int) -> Json:

@@ -1,24 +1,15 @@
-"""Grading a conversation: the grader's verdict, put down to the party that caused it."""
+"""Putting a conversation's failure down to the party that caused it."""
 
 from collections.abc import Sequence
 
-from .._grading.cases import Case
-from .._grading.gate import Call
-from .._grading.verdict import Reason, Verdict, judge
-from .transcript import Failure, Flag, RecordedCall
+from .._grading.verdict import Reason, Verdict
+from .transcript import Failure, Flag
 
 
-def verdict_of(
-    case: Case,
-    calls: Sequence[RecordedCall],
-    *,
-    order: Sequence[int],
-    unsaid: set[int],
-    flags: Sequence[Flag],
-    error: Failure | None,
+def with_blame(
+    verdict: Verdict, *, unsaid: set[int], flags: Sequence[Flag], error: Failure | None
 ) -> Verdict:
     """`unsaid` has the steps that the user had the chance to give in full, and did not."""
-    verdict = judge(case, [Call(one.name, one.arguments, one.status) for one in calls], order=order)
     if error:
         by = "harness" if verdict.fault == "harness" else error.by
         return Verdict(False, (Reason("error", error.message), *verdict.reasons), by)
@@ -38,4 +29,4 @@ def verdict_of(
         Reason("not-given", "the user never gave this step, or one of its values", step)
         for step in not_given
     ] or [Reason("not-given", "the user left while the agent was waiting for an answer")]
-    return Verdict(False, (*causes, *verdict.reasons), "user")
+    return Verdict(False, (*causes, *verdict.reasons), "user", verdict.reward)

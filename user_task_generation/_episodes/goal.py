@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .._core.clock import DEFAULT_NOW
 from .._core.task import Json
-from .._grading.cases import Case
+from .._grading.case import Case
 from .._templates.mentions import atoms, mentions
 from .._templates.wording import listed, quote
 from .script import Line, doable_order, request, write_script
@@ -29,11 +29,15 @@ class Need(NamedTuple):
 
 
 class Goal(NamedTuple):
-    """`lines` are what a scripted user says: the opening, then each detail that it lacks."""
+    """`lines` are what a scripted user says: the opening, then each detail that it lacks.
+
+    With `withholds`, even the scripted user waits to be asked for those details.
+    """
 
     lines: tuple[Line, ...]
     order: tuple[int, ...] = ()
     now: datetime = DEFAULT_NOW
+    withholds: bool = False
 
     @property
     def text(self) -> str:

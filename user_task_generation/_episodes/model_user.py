@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from copy import deepcopy
 from typing import NamedTuple
 
 from .._core.seeding import derive_seed
@@ -34,6 +35,8 @@ class _Defect(NamedTuple):
 class ModelUser:
     """One conversation's user. Its history holds only what was delivered, as (speaker, text)."""
 
+    waits_to_be_asked = False
+
     def __init__(
         self,
         goal: Goal,
@@ -60,6 +63,13 @@ class ModelUser:
             "today": today,
         }
         self._system = prompts.render("user", **self._facts, thinks=strategy == "react")
+
+    def __copy__(self) -> "ModelUser":
+        other = ModelUser.__new__(ModelUser)
+        vars(other).update(vars(self))
+        other.receipts, other._history = [*self.receipts], [*self._history]
+        other._reminded = deepcopy(self._reminded)
+        return other
 
     def speak(self, heard: str | None, *, acted: bool = False) -> Said:
         if heard is not None:

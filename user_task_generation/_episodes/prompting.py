@@ -1,7 +1,10 @@
 """The prompts, which a folder of the user's can replace one by one."""
 
+from datetime import datetime
+from functools import cache
 from pathlib import Path
 
+from .._core.clock import told
 from .._core.problems import TaskgenError, invalid_file, suggest
 from .._core.task import Json
 from .._files.output import StrPath
@@ -20,6 +23,11 @@ _VARIABLES: dict[str, dict[str, Json]] = {
 }
 
 
+@cache
+def our_prompts() -> "Prompts":
+    return Prompts()
+
+
 class Prompts:
     """Each is tried once here, so that a mistake is found before any model is called."""
 
@@ -28,7 +36,16 @@ class Prompts:
         if folder is not None:
             paths |= _replacements(Path(folder))
         self._templates = {name: _checked(name, path) for name, path in paths.items()}
+        self._for_agent: dict[str, str] = {}
         self.sources = [template.source for template in self._templates.values()]
+
+    def for_agent(self, now: datetime) -> str:
+        """The agent's system prompt."""
+        # Equal instants in different zones are equal keys, and are told differently.
+        key = now.isoformat()
+        if key not in self._for_agent:
+            self._for_agent[key] = self.render("agent", **told(now))
+        return self._for_agent[key]
 
     def render(self, name: str, **values: Json) -> str:
         return self._templates[name].render(values).strip()

@@ -6,6 +6,8 @@ from msgspec import Struct
 
 from .._catalog.tools import Tool
 from .._core.task import Json, Step, Task
+from .._grading.ordering import changes_target_of
+from .._runtime.states import missing_states, states_after
 from .._templates.mentions import atoms, find_forms
 from .._templates.wording import listed, quote, spaced, word
 
@@ -87,31 +89,36 @@ def doable_order(given: Sequence[int], used: Sequence[Tool]) -> tuple[list[int],
     waiting = list(given)
     done: list[int] = []
     # A state that no step provides says nothing about the order.
-    states = {one for tool in used for one in tool.requires}
+    states = frozenset(one for tool in used for one in tool.requires)
     states -= {one for tool in used for one in tool.provides}
     while True:
-        index = next((one for one in waiting if states.issuperset(used[one].requires)), None)
+        index = next((one for one in waiting if not missing_states(states, used[one])), None)
         if index is None:
             return done, waiting
         waiting.remove(index)
         done.append(index)
-        states = states.difference(used[index].removes).union(used[index].provides)
+        states = states_after(states, used[index])
 
 
 def _able_to_wait(
     dropped: set[int], unsaid: set[int], steps: Sequence[Step], used: Sequence[Tool]
 ) -> set[int]:
-    """As many of the dropped steps as can come after the opening and hold up no step unduly."""
+    """The dropped steps that the user can mention later without changing the order of others."""
     if not dropped:
         return dropped
     values = [[forms[0] for forms in atoms(step.arguments)] for step in steps]
-    # Steps that name one thing keep their order: it may not exist before, or after.
+    # Steps that name one thing keep their order, since it may not exist before or after. So do
+    # a step that selects a target and one that depends on it.
     linked = [
         (index, later)
         for index in dropped
         for later in range(index + 1, len(steps))
-        if not (used[index].read_only and used[later].read_only)
-        and _overlap(values[index], values[later])
+        if (
+            not (used[index].read_only and used[later].read_only)
+            and _overlap(values[index], values[later])
+        )
+        or changes_target_of(used[index], used[later])
+        or changes_target_of(used[later], used[index])
     ]
 
     def works(late: set[int]) -> bool:

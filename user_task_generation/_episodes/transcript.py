@@ -5,15 +5,14 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
-from .._catalog.tools import Tool
 from .._core.problems import invalid_file
 from .._core.task import Json
 from .._files.json_stream import convert_record, read_records
 from .._files.manifest import read_manifest
 from .._files.output import StrPath
-from .._grading.gate import Status
 from .._grading.verdict import Fault, Verdict
 from .._models.protocol import Message
+from .._runtime.calls import Status
 
 KIND = "transcripts"
 
@@ -27,6 +26,20 @@ class RecordedCall(Struct, frozen=True, omit_defaults=True):
     arguments: Json
     status: Status
     error: str | None = None
+    result: Json = None
+
+
+class RecordedTool(Struct, frozen=True):
+    """A tool that belongs to one case, as a BFCL row's do."""
+
+    name: str
+    description: str
+    parameters: dict[str, Json]
+    read_only: bool = False
+    implied: bool = False
+    requires: tuple[str, ...] = ()
+    provides: tuple[str, ...] = ()
+    removes: tuple[str, ...] = ()
 
 
 class Flag(Struct, frozen=True):
@@ -66,7 +79,7 @@ class Transcript(Struct, frozen=True, kw_only=True):
     cost: float | None = None
     order: tuple[int, ...] = ()
     grade: Verdict
-    tools: tuple[Tool, ...] | None = None
+    tools: tuple[RecordedTool, ...] | None = None
 
 
 def read_transcripts(path: StrPath) -> Iterator[Transcript]:

@@ -11,15 +11,20 @@ from .._models.protocol import ChatModel
 from .._models.receipts import Receipt, Totals
 from .goal import Goal, Need
 from .model_user import JUDGED_ATTEMPTS, ModelUser
-from .plain_users import HumanUser, ScriptedUser
+from .plain_users import HumanUser, ReticentUser, ScriptedUser
 from .prompting import Prompts
 from .script import Line
 from .speech import STOP, Said, waits
 
-STRATEGIES = ("scripted", "human", *JUDGED_ATTEMPTS)
+_SCRIPTED = ("scripted", "reticent")
+STRATEGIES = (*_SCRIPTED, "human", *JUDGED_ATTEMPTS)
 
 
 class SimulatedUser(Protocol):
+    """`copy.copy` gives one that goes on independently."""
+
+    waits_to_be_asked: bool
+
     @property
     def receipts(self) -> Sequence[Receipt]: ...
 
@@ -36,10 +41,17 @@ class UserFactory(NamedTuple):
     prompts: Prompts
     persona: str | None
 
-    def speaker(self, goal: Goal, needs: Sequence[Need], seed: int) -> SimulatedUser:
+    @property
+    def follows_a_script(self) -> bool:
+        return self.strategy in _SCRIPTED
+
+    def make(self, goal: Goal, needs: Sequence[Need], seed: int) -> SimulatedUser:
         strategy, client, prompts, persona = self
         if client is None:
-            return ScriptedUser(goal) if strategy == "scripted" else HumanUser(goal, persona)
+            if strategy == "human":
+                return HumanUser(goal, persona)
+            reticent = strategy == "reticent" or goal.withholds
+            return ReticentUser(goal) if reticent else ScriptedUser(goal)
         return ModelUser(
             goal,
             needs,
@@ -49,6 +61,15 @@ class UserFactory(NamedTuple):
             persona=persona,
             seed=seed,
         )
+
+
+def model_for(strategy: str, model: ChatModel | None) -> ChatModel | None:
+    """The model that plays this kind of user, if one does."""
+    if strategy in JUDGED_ATTEMPTS:
+        return model or load_model()
+    if model is not None:
+        raise TaskgenError(f"the {strategy} user has no model; choose the user llm, or give none")
+    return None
 
 
 def strategy_named(name: str) -> str:
@@ -77,7 +98,7 @@ class User:
         if not instruction and self._factory.strategy != "human":
             raise TaskgenError("reset() needs an instruction: the goal that the user came with")
         goal = Goal((Line(instruction or "(your own)", ()),))
-        self._speaker = self._factory.speaker(goal, (), self._seed)
+        self._speaker = self._factory.make(goal, (), self._seed)
         return self._say(self._speaker.speak(None))
 
     def step(self, content: str) -> str:
@@ -113,7 +134,7 @@ def load_user(
     persona: str | None = None,
     prompt_dir: StrPath | None = None,
 ) -> User:
-    """A user: scripted, human, llm, react, verify or reflection.
+    """A user: scripted, reticent, human, llm, react, verify or reflection.
 
     `model` is a ChatModel, or a name that `load_model` takes with `provider` and `base_url`.
     `prompt_dir` holds templates that replace ours.

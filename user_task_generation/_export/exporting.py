@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias, cast
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -16,11 +16,13 @@ from .._core.notices import notice
 from .._core.problems import TaskgenError, suggest
 from .._core.seeding import derive_seed
 from .._core.task import Task
+from .._datasets.dataset import check_source
 from .._episodes.transcript import Transcript
-from .._files.manifest import Manifest, file_hash, manifest_path
+from .._files.manifest import Manifest, manifest_path
 from .._files.output import StrPath, atomic_write, pretty_json
 from .._files.replacing import check_output
 from .._files.scratch import scratch_database
+from .._files.task_file import TaskStream
 from .formats import CHAT_FORMATS, FORMATS, TASK_FORMATS
 from .sources import Source
 from .splitting import Splitter, name_the_parts, parse_split
@@ -46,7 +48,7 @@ class ExportResult(Struct, frozen=True):
 
 
 def export(
-    paths: StrPath | Iterable[StrPath],
+    paths: StrPath | TaskStream | Iterable[StrPath | TaskStream],
     out: StrPath,
     *,
     format: str,
@@ -57,7 +59,7 @@ def export(
     primitive_operation: StrPath | None = None,
     on_progress: Callable[[int], None] | None = None,
 ) -> ExportResult:
-    """Write the tasks of one file or several, in flat memory, all or nothing.
+    """Write the tasks of one file or `TaskStream`, or of several, in flat memory, all or nothing.
 
     `out` is a file, or a folder for bfcl, waa and splits. The chat formats also take transcripts.
     `on_progress` is told the rows written so far.
@@ -71,7 +73,7 @@ class Export:
 
     def __init__(
         self,
-        paths: StrPath | Iterable[StrPath],
+        paths: StrPath | TaskStream | Iterable[StrPath | TaskStream],
         format: str,
         split: Mapping[str, float] | str | None,
         split_by: str,
@@ -84,9 +86,9 @@ class Export:
         if split_by not in SPLIT_BY:
             raise TaskgenError(f'a split can\'t be by "{split_by}"{suggest(split_by, SPLIT_BY)}')
         self._shares = None if split is None else parse_split(split)
-        given = map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths)
-        files = list({path.resolve(): path for path in given}.values())
-        self._sources = [Source(one, primitive_operation, alone=len(files) == 1) for one in files]
+        given = _distinct(paths)
+        self._sources = [Source(one, primitive_operation, alone=len(given) == 1) for one in given]
+        files = [source.path for source in self._sources if source.path]
         talks = [source.path for source in self._sources if source.holds_transcripts]
         if talks and format not in CHAT_FORMATS:
             raise TaskgenError(f"{talks[0]} holds transcripts, which only openai and trl take")
@@ -214,8 +216,8 @@ class Export:
         """Each part of a split has a manifest, and the inputs are read once for all of them."""
         hashes: dict[str, str] = {}
         for number, source in enumerate(self._sources, 1):
-            name = source.path.name
-            hashes[f"{name} ({number})" if name in hashes else name] = file_hash(source.path)
+            name = source.path.name if source.path else "tasks"
+            hashes[f"{name} ({number})" if name in hashes else name] = source.content_hash
         return hashes
 
     def _describe(self) -> Manifest:
@@ -237,6 +239,24 @@ class Export:
         clocks = {source.now.isoformat() for source in self._sources}
         if len(clocks) > 1 or any((s.manifest and s.manifest.app) != app for s in self._sources):
             app = None
-        options = made.options | ({"now": clocks.pop()} if len(clocks) == 1 else {})
+        known = len(clocks) == 1 and all(source.has_clock for source in self._sources)
+        options = made.options | ({"now": clocks.pop()} if known else {})
         counts = {"tasks": self._written[part]}
-        return replace(made, kind="tasks", options=options, counts=counts, app=app)
+        version = max(s.manifest.format_version if s.manifest else 1 for s in self._sources)
+        return replace(
+            made, kind="tasks", format_version=version, options=options, counts=counts, app=app
+        )
+
+
+def _distinct(
+    paths: StrPath | TaskStream | Iterable[StrPath | TaskStream],
+) -> list[StrPath | TaskStream]:
+    one = isinstance(paths, str | os.PathLike | TaskStream) or not isinstance(paths, Iterable)
+    given: list[Any] = [paths] if one else list(cast(Iterable[Any], paths))
+    for source in given:
+        # A list of tasks is reported as a list, and not by its first item.
+        check_source(paths if isinstance(source, Task) else source)
+    by_identity = {
+        one if isinstance(one, TaskStream) else Path(one).resolve(): one for one in given
+    }
+    return list(by_identity.values())

@@ -7,8 +7,8 @@ from pathlib import Path
 from .._catalog.bfcl import LEFT_OUT
 from .._catalog.tools import Tool
 from .._core.task import Json, Step, Task
+from .._datasets.tasks import moments_in
 from .._models.protocol import Message
-from .._templates.moments import parse_moment
 from .sinks import Write, json_lines, json_text
 from .sources import Source
 
@@ -76,15 +76,10 @@ def bfcl_files(path: Path) -> Iterator[Write]:
 
 
 def _question(task: Task, source: Source) -> list[Message]:
-    dated = _has_moment([step.arguments for step in task.steps])
-    clock = [{"role": "system", "content": source.clock}] if dated else []
-    return [*clock, {"role": "user", "content": task.instruction}]
-
-
-def _has_moment(value: Json) -> bool:
-    if isinstance(value, list | dict):
-        return any(map(_has_moment, value.values() if isinstance(value, dict) else value))
-    return isinstance(value, str) and parse_moment(value.partition("|")[0]) is not None
+    dated = any(moments_in([step.arguments for step in task.steps]))
+    clock = source.clock_for(task) if dated else None
+    system = [{"role": "system", "content": clock}] if clock else []
+    return [*system, {"role": "user", "content": task.instruction}]
 
 
 def _accepted(step: Step, tool: Tool) -> dict[str, list[Json]]:

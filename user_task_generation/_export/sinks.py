@@ -33,3 +33,8 @@ def json_list(path: Path) -> Iterator[Write]:
         file.write(b"[")
         yield write
         file.write(b"\n]\n")
+
+
+def compact_json(text: str) -> str:
+    """JSON text without its spaces, which would cost a model tokens."""
+    return json_text(msgspec.json.decode(text))

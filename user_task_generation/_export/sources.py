@@ -2,78 +2,71 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from pathlib import Path
 
 import msgspec
 
-from .._catalog.app import Catalog
-from .._catalog.tool_names import functions, safe_names
-from .._catalog.tools import Tool, catalog_for_tasks, tools_of
+from .._catalog.tools import Tool
 from .._core.clock import told
 from .._core.problems import TaskgenError, suggest
 from .._core.task import Task
-from .._episodes.prompting import Prompts
+from .._datasets.dataset import Dataset, read_once
 from .._episodes.transcript import KIND as TRANSCRIPTS
 from .._episodes.transcript import Transcript, read_transcripts
 from .._files.json_stream import read_records
-from .._files.manifest import read_manifest
 from .._files.output import StrPath
-from .._files.task_file import read_tasks
-from .._grading.cases import clock_of
+from .._files.task_file import TaskStream
+from .._models.protocol import Message
 
 
-class Source:
+class Source(Dataset):
     """The app is read on first use, because the plain formats do without one."""
 
-    def __init__(self, path: Path, primitive_operation: StrPath | None, *, alone: bool) -> None:
-        self.path = path
-        self.manifest = read_manifest(path)
-        self.now = clock_of(path)
-        _, first = next(read_records(path), (0, None))
+    def __init__(
+        self, source: StrPath | TaskStream, primitive_operation: StrPath | None, *, alone: bool
+    ) -> None:
+        super().__init__(read_once(source), primitive_operation=primitive_operation)
+        _, first = next(read_records(self.path), (0, None)) if self.path else (0, None)
         self.holds_transcripts = (
             self.manifest.kind == TRANSCRIPTS
             if self.manifest
             else isinstance(first, dict) and "ended" in first
         )
+        # The latest task that was played, and its demonstration.
+        self.latest: tuple[Task, list[Message] | None] | None = None
         # One primitive file can't stand for the apps of several inputs.
-        defined = self.manifest and self.manifest.app and not alone
-        self._primitive_operation = None if defined else primitive_operation
+        if self.manifest and self.manifest.app and not alone:
+            self.primitive_operation = None
 
     def __iter__(self) -> Iterator[Task | Transcript]:
-        return iter((read_transcripts if self.holds_transcripts else read_tasks)(self.path))
+        return read_transcripts(self.path) if self.path and self.holds_transcripts else self.tasks()
 
-    @cached_property
-    def catalog(self) -> Catalog:
-        return catalog_for_tasks(self.path, self._primitive_operation)
-
-    @cached_property
+    @property
     def tools(self) -> dict[str, Tool]:
-        return tools_of(self.catalog)
+        return self.toolkit.tools
 
-    @cached_property
+    @property
     def names(self) -> dict[str, str]:
-        return safe_names(self.tools)
+        return self.toolkit.safe_names
 
     @cached_property
     def functions(self) -> msgspec.Raw:
         """Encoded once, since every row has them."""
-        return msgspec.Raw(msgspec.json.encode(functions(self.tools)))
+        return msgspec.Raw(self.toolkit.encoded_functions)
 
-    @cached_property
-    def clock(self) -> str:
-        """A sentence for the model, since a spoken date leaves out the year and the offset."""
+    def clock_for(self, task: Task) -> str | None:
+        """A sentence for the model, since a spoken date leaves out the year and the offset.
+
+        None if the task needs the clock and nothing records it: a guess would teach a wrong year.
+        """
+        if self.lacks_clock_for(task):
+            return None
         return "It is now {now}, a {weekday}.".format_map(told(self.now))
-
-    @cached_property
-    def agent_prompt(self) -> str:
-        """What `simulate` tells an agent, which a transcript does not repeat."""
-        return Prompts().render("agent", **told(self.now))
 
     def check_operations(self, task: Task) -> None:
         for step in task.steps:
             if (name := step.primitive_operation) not in self.tools:
                 raise TaskgenError(
-                    f'{self.path}: the task {task.id} has a step "{name}", which is not an '
+                    f'{self.name}: the task {task.id} has a step "{name}", which is not an '
                     f"operation of {self.catalog.definition.name}{suggest(name, self.tools)}"
                 )
 

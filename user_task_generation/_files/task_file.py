@@ -17,6 +17,7 @@ from .output import StrPath, atomic_write
 from .replacing import check_output
 
 _BATCH = 256
+_SPOOLED_IN_MEMORY = 16 * 2**20
 _TASK_KEYS = frozenset(Task.__struct_fields__)
 
 
@@ -32,6 +33,28 @@ class TaskStream:
     def __iter__(self) -> Iterator[Task]:
         return self._tasks()
 
+    def filter(self, test: Callable[[Task], object]) -> "TaskStream":
+        """The tasks that pass the test. Unlike a list, it keeps the app and the clock."""
+        kept = 0
+
+        def tasks() -> Iterator[Task]:
+            nonlocal kept
+            kept = 0
+            for task in self:
+                if test(task):
+                    kept += 1
+                    yield task
+
+        def manifest() -> Manifest | None:
+            whole = self._manifest()
+            if whole is None:
+                return None
+            # What was asked for and counted no longer describes these tasks.
+            options = {name: one for name, one in whole.options.items() if name != "num_tasks"}
+            return msgspec.structs.replace(whole, options=options, counts={"tasks": kept})
+
+        return TaskStream(tasks, manifest)
+
     def _encoded(self) -> Iterator[tuple[bytes, bytes]]:
         """Each task's id and record as compact JSON. A source that has these saves decoding."""
         return _encode(self)
@@ -40,6 +63,27 @@ class TaskStream:
 def manifest_of(tasks: Iterable[Task]) -> Manifest | None:
     """What is known of how the tasks were made. Counts are whole once they have all been read."""
     return tasks._manifest() if isinstance(tasks, TaskStream) else None
+
+
+def spooled(stream: TaskStream) -> TaskStream:
+    """The same tasks, made once and now. Those of a long stream wait in a temporary file."""
+    import tempfile
+    import weakref
+
+    file = tempfile.SpooledTemporaryFile(_SPOOLED_IN_MEMORY)  # noqa: SIM115
+    file.writelines(record + b"\n" for _, record in stream._encoded())
+    manifest, decode = stream._manifest(), msgspec.json.Decoder(Task).decode
+
+    def tasks() -> Iterator[Task]:
+        position = 0
+        # Each pass keeps its own position, since one may begin while another is under way.
+        while file.seek(position) >= 0 and (line := file.readline()):
+            position += len(line)
+            yield decode(line)
+
+    stored = TaskStream(tasks, lambda: manifest)
+    weakref.finalize(tasks, file.close)
+    return stored
 
 
 def read_tasks(path: StrPath) -> TaskStream:

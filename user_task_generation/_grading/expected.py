@@ -5,6 +5,7 @@ from msgspec import Struct
 from .._catalog.bfcl import LEFT_OUT, Accepted
 from .._catalog.tools import Tool
 from .._core.task import Json
+from .._runtime.parameters import member_schema, required_by
 
 
 class ExpectedCall(Struct, frozen=True, omit_defaults=True):
@@ -31,21 +32,6 @@ def from_bfcl(name: str, accepted: Accepted, tool: Tool | None) -> ExpectedCall:
 def is_pattern(value: Json) -> bool:
     """Whether an accepted value is an object that lists accepted values of its own."""
     return isinstance(value, dict) and all(isinstance(one, list) for one in value.values())
-
-
-def member_schema(schema: Json, key: str | int) -> dict[str, Json]:
-    """What a schema says directly about an object's key, or about a list's items."""
-    if isinstance(key, int):
-        found = schema.get("items")
-    else:
-        properties = schema.get("properties")
-        found = properties.get(key) if isinstance(properties, dict) else None
-    return found if isinstance(found, dict) else {}
-
-
-def required_by(schema: Json) -> list[str]:
-    required = schema.get("required")
-    return [name for name in required if isinstance(name, str)] if type(required) is list else []
 
 
 def _first_of_each(accepted: Accepted, schema: Json) -> dict[str, Json]:

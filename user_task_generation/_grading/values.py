@@ -1,52 +1,54 @@
-"""Which arguments of a call differ from those expected, under our rules and under BFCL's."""
+"""Which arguments of a call differ from those expected, under our own rules."""
 
 from collections.abc import Callable
 from datetime import date, datetime
+from functools import partial
 
-from .._catalog.bfcl import LEFT_OUT, Accepted
 from .._core.task import Json
+from .._runtime.parameters import member_schema
 from .._templates.moments import parse_moment
-from .cases import Case
-from .expected import ExpectedCall, is_pattern, member_schema
-
-_BFCL_IGNORES = str.maketrans("'", '"', " ,./-_*^")
+from .case import Case
+from .expected import ExpectedCall
 
 
 def differences(case: Case, expected: ExpectedCall, arguments: dict[str, Json]) -> list[str]:
     """The names of the arguments that are wrong, missing or unwanted."""
     tool = case.tools.get(expected.name)
     schema = tool.parameters if tool else {}
-    agrees = _agrees_in_bfcl if case.rules == "bfcl" else _agrees
     return [
         name
-        for name in expected.arguments | expected.alternatives | arguments
-        if not agrees(case, expected, arguments, name, member_schema(schema, name))
+        for name in expected.arguments | arguments
+        if not _agrees(case, expected.arguments.get(name), arguments.get(name), name, schema)
     ]
 
 
-def _agrees(
-    case: Case, expected: ExpectedCall, arguments: dict[str, Json], name: str, schema: Json
-) -> bool:
-    # To leave an argument out is to send its default.
-    wanted, got = (
-        schema.get("default") if values.get(name) is None else values[name]
-        for values in (expected.arguments, arguments)
-    )
-    return _same(wanted, got, lambda one, other: _same_text(case, one, other))
+def _agrees(case: Case, wanted: Json, got: Json, name: str, schema: Json) -> bool:
+    if wanted is None or got is None:
+        # To leave an argument out is to send its default.
+        default = member_schema(schema, name).get("default")
+        wanted, got = (default if value is None else value for value in (wanted, got))
+    return same_value(case, wanted, got)
 
 
-def _same(wanted: Json, got: Json, same_text: Callable[[str, str], bool]) -> bool:
+def same_value(case: Case, wanted: Json, got: Json) -> bool:
+    return same_json(wanted, got, partial(_same_text, case))
+
+
+def same_json(wanted: Json, got: Json, same_text: Callable[[str, str], bool]) -> bool:
+    """12 equals 12.0 but true is not 1, and a null member equals an absent one."""
     if isinstance(wanted, str):
         return isinstance(got, str) and (wanted == got or same_text(wanted, got))
     if isinstance(wanted, list | tuple):
         return (
             isinstance(got, list | tuple)
             and len(wanted) == len(got)
-            and all(_same(one, other, same_text) for one, other in zip(wanted, got, strict=True))
+            and all(
+                same_json(one, other, same_text) for one, other in zip(wanted, got, strict=True)
+            )
         )
     if isinstance(wanted, dict):
         return isinstance(got, dict) and all(
-            _same(wanted.get(key), got.get(key), same_text) for key in wanted | got
+            same_json(wanted.get(key), got.get(key), same_text) for key in wanted | got
         )
     return isinstance(wanted, bool) == isinstance(got, bool) and bool(wanted == got)
 
@@ -72,57 +74,3 @@ def _same_moment(case: Case, wanted: str, got: str) -> bool:
     # A spoken time stops at the minute, so seconds count only if the instruction prints them.
     spoken = instant if wanted in case.instruction else instant.replace(second=0, microsecond=0)
     return other in ((undated, instant), (undated, spoken))
-
-
-def _agrees_in_bfcl(
-    case: Case, expected: ExpectedCall, arguments: dict[str, Json], name: str, schema: Json
-) -> bool:
-    others = expected.alternatives.get(name, [])
-    if name not in arguments:
-        return LEFT_OUT in others
-    got = arguments[name]
-    first = [expected.arguments[name]] if name in expected.arguments else []
-    if got is None and LEFT_OUT in others:
-        return True
-    # An integer does for a float, but a float does not do for an integer.
-    if _has_float(got, schema) and not any(_has_float(one, schema) for one in first + others):
-        return False
-    return _among(first, got) or any(_fits(one, got) for one in others)
-
-
-def _has_float(value: Json, schema: Json) -> bool:
-    if isinstance(value, list):
-        return any(_has_float(item, member_schema(schema, 0)) for item in value)
-    return isinstance(value, float) and schema.get("type") == "integer"
-
-
-def _fits(accepted: Json, got: Json) -> bool:
-    """Whether a value is one that an accepted value, in BFCL's notation, stands for."""
-    if isinstance(accepted, list) and isinstance(got, list) and len(accepted) == len(got):
-        return all(
-            _fits_pattern(one, item) if is_pattern(one) else _among([one], item)
-            for one, item in zip(accepted, got, strict=True)
-        )
-    if accepted == LEFT_OUT and got == []:
-        return True
-    return _fits_pattern(accepted, got) if is_pattern(accepted) else _among([accepted], got)
-
-
-def _fits_pattern(pattern: Accepted, got: Json) -> bool:
-    return (
-        isinstance(got, dict)
-        and got.keys() <= pattern.keys()
-        and all(
-            (got.get(key) is None and LEFT_OUT in values)
-            or (key in got and _among(values, got[key]))
-            for key, values in pattern.items()
-        )
-    )
-
-
-def _among(values: list[Json], got: Json) -> bool:
-    return any(_same(value, got, _same_in_bfcl) for value in values)
-
-
-def _same_in_bfcl(wanted: str, got: str) -> bool:
-    return wanted.translate(_BFCL_IGNORES).lower() == got.translate(_BFCL_IGNORES).lower()

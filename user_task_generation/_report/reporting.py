@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from .._catalog.tools import catalog_for_tasks
 from .._core.problems import invalid_file
 from .._core.task import Json
+from .._datasets.dataset import Dataset
 from .._episodes.transcript import KIND as TRANSCRIPTS
 from .._episodes.transcript import read_transcripts
 from .._files.json_stream import convert_record, read_records
@@ -41,7 +41,7 @@ def make_report(
         )
         return report_workload(watch(queries), seed=seed)
     defined = primitive_operation or (manifest and manifest.app)
-    catalog = catalog_for_tasks(path, primitive_operation) if defined else None
+    catalog = Dataset(path, primitive_operation=primitive_operation).catalog if defined else None
     said = manifest.options | manifest.counts | (manifest.rephrasing or {}) if manifest else {}
     run = convert_record(
         said, RunSummary, path=manifest_path(path), line=1, what="a manifest of tasks"

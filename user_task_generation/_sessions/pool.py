@@ -17,9 +17,9 @@ from .._core.problems import TaskgenError
 from .._core.seeding import fingerprint, stream
 from .._core.task import Task
 from .._files.scratch import IdSample, no_scratch_space
-from .._grading.cases import Case
+from .._grading.case import Case
 from .._grading.expected import ExpectedCall
-from .._grading.verdict import flaw_of
+from .._grading.judging import flaw_of
 from .completing import Completer
 from .schedule import Options, rounded
 

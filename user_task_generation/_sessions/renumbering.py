@@ -13,7 +13,8 @@ from .._catalog.bfcl import LEFT_OUT
 from .._core.json_schema import schema_fault
 from .._core.seeding import stream
 from .._core.task import Json
-from .._grading.expected import ExpectedCall, member_schema
+from .._grading.expected import ExpectedCall
+from .._runtime.parameters import member_schema
 from .numerals import (
     Numeral,
     is_negative,

@@ -9,17 +9,17 @@ from msgspec import Struct
 
 from .._catalog.bfcl import Function
 from .._catalog.loading import runnable_catalog
-from .._catalog.tools import catalog_for_tasks
 from .._core.notices import notice
 from .._core.probability import ProbabilityRange
 from .._core.problems import TaskgenError, invalid_file
 from .._core.seeding import stream
 from .._core.task import Json
+from .._datasets.dataset import Dataset
 from .._files.manifest import Manifest, read_manifest, write_manifest
 from .._files.output import StrPath, atomic_write, json_line
 from .._files.replacing import check_output
 from .._files.scratch import input_hashes
-from .._grading.cases import Rules, clock_of, file_kind, read_cases
+from .._grading.case import Rules
 from .._grading.expected import ExpectedCall
 from .completing import Completer
 from .pool import Pool, Signature, functions_of
@@ -98,15 +98,16 @@ class Workload:
         options: Options,
         seed: int,
     ) -> None:
-        kind = file_kind(tasks)
-        if kind == "workload":
+        dataset = Dataset(tasks, answers=answers, primitive_operation=primitive_operation)
+        self._now = dataset.now
+        if dataset.kind == "workload":
             raise invalid_file(tasks, "wrong-file", "it is a workload; name the tasks behind it")
         self._inputs = (tasks, answers, primitive_operation)
         self._options, self._seed = options, seed
-        cases = read_cases(tasks, answers=answers, primitive_operation=primitive_operation)
+        cases = dataset.cases()
         first = next(cases)
-        self._rules, self._functions = first.rules, functions_of(first)
-        catalog = catalog_for_tasks(tasks, primitive_operation) if first.task else None
+        self._rules, self._functions = first.scorer.name, functions_of(first)
+        catalog = dataset.catalog if first.task else None
         self._app = catalog.definition if catalog else None
         self._vary = self._varier(tasks) if options.perturb_prob else None
         complete = Completer(catalog, first.now) if catalog else None
@@ -161,7 +162,7 @@ class Workload:
                 f"can't draw new values: {error}\n"
                 "Give the app all that it needs, or keep each task's values with --perturb-prob 0."
             ) from error
-        return Redrawer(catalog, clock_of(tasks), launch)
+        return Redrawer(catalog, self._now, launch)
 
     def _queries(
         self, user: int, signatures: list[Signature], schedule: list[list[int]]
@@ -213,7 +214,7 @@ class Workload:
         tasks, answers, _ = self._inputs
         options: dict[str, Json] = self._options._asdict()
         if self._app:
-            options["now"] = clock_of(tasks).isoformat()
+            options["now"] = self._now.isoformat()
         counts = {
             "queries": self._options.queries,
             "to_perturb": self._due,

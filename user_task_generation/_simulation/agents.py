@@ -1,25 +1,16 @@
-"""The agents that come with taskgen, and finding a user's own."""
+"""The agents that `simulate` comes with, and the shape of a user's own."""
 
-import inspect
-import sys
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from functools import reduce
-from importlib import import_module
-from pathlib import Path
-from typing import Any, Protocol, TypeAlias
+from collections.abc import Awaitable, Callable, Iterator
+from typing import Protocol, TypeAlias
 
-from .._core.problems import TaskgenError, suggest
 from .._core.seeding import derive_seed
-from .._episodes.errors import ConversationError, describe
-from .._episodes.script import Line
+from .._episodes.errors import ConversationError
 from .._episodes.speech import SILENCE
-from .._grading.cases import Case
-from .._grading.gate import parse_arguments
 from .._models.client import ModelClient
 from .._models.protocol import ChatRequest, Message
 from .._models.receipts import Receipt
-from .._templates.wording import listed, spaced
-from .stage import Turn
+from .._runtime.calls import parse_arguments
+from .turn import Turn
 
 BUILT_IN = ("model", "oracle", "idle")
 _MAX_TOKENS = 1024
@@ -43,9 +34,9 @@ class ModelAgent:
         self._client = client
         self.receipts: list[Receipt] = []
 
-    def respond(self, turn: Turn) -> str:
+    def respond(self, turn: Turn) -> str | None:
         system, tools = {"role": "system", "content": turn.system}, tuple(turn.tools)
-        while True:
+        while not turn._episode.done:
             request = ChatRequest(
                 messages=(system, *map(_sendable, self._history(turn))),
                 tools=tools,
@@ -59,7 +50,8 @@ class ModelAgent:
             if not receipt.tool_calls:
                 return receipt.reply
             calls = [(call.name, call.arguments) for call in receipt.tool_calls]
-            turn._stage.act(turn, receipt.reply or None, calls)
+            turn._guard.act(turn, receipt.reply or None, calls)
+        return None
 
     def _history(self, turn: Turn) -> Iterator[Message]:
         """The messages, with what the server wants back and a transcript does not hold."""
@@ -89,68 +81,5 @@ def _sendable(message: Message) -> Message:
     return message
 
 
-class Oracle:
-    """Does the steps that each of the user's lines makes possible."""
-
-    def __init__(self, case: Case, lines: Sequence[Line]) -> None:
-        self._expected, self._lines = case.expected or (), list(lines)
-
-    def respond(self, turn: Turn) -> str:
-        for index in self._lines.pop(0).steps if self._lines else ():
-            turn.call(self._expected[index].name, self._expected[index].arguments)
-        if not self._lines:
-            return "That's done."
-        names = [spaced(name) for name in self._lines[0].values]
-        return f"What should I use for the {listed(names)}?" if names else "Anything else?"
-
-
 def idle(turn: Turn) -> str:
     return "I see."
-
-
-def import_own(reference: str, what: str, choices: Sequence[str] = ()) -> Any:
-    """What `package.module:name` names, looked for from the working directory first."""
-    module, _, name = reference.strip().rpartition(":")
-    if module.endswith(".py"):
-        mend = f"{Path(module).stem}:{name}"
-        raise TaskgenError(f'"{reference}" is no {what}; in its folder, name it as {mend}')
-    if not all(part.isidentifier() for part in f"{module}.{name}".split(".")):
-        near = f", or a built-in one{suggest(reference, choices)}" if choices else ""
-        raise TaskgenError(f'"{reference}" is no {what}; write package.module:name{near}')
-    if (here := str(Path.cwd())) not in sys.path:
-        sys.path.insert(0, here)
-    try:
-        found = import_module(module)
-    except (Exception, SystemExit) as error:
-        raise TaskgenError(f"can't import the {what} {reference}: {describe(error)}") from error
-    try:
-        return reduce(getattr, name.split("."), found)
-    except AttributeError:
-        own = [key for key, one in vars(found).items() if inspect.getmodule(one) is found]
-        raise TaskgenError(f'{module} has no "{name}"{suggest(name, own)}') from None
-
-
-def check_shape(own: Any, what: str, method: str, call: str, *, made_with: str = "") -> None:
-    """Refuse now what would fail in every conversation. `call` names the method's parameters."""
-    if isinstance(own, type):
-        fits = hasattr(own, method) and _takes(own, made_with)
-    else:
-        fits = _takes(getattr(own, method, own), call)
-    if not fits:
-        raise TaskgenError(
-            f"the {what} {name_of(own)} must be a function of ({call}), "
-            f"or a class made with ({made_with}) that has a method {method}({call})"
-        )
-
-
-def _takes(function: Any, parameters: str) -> bool:
-    try:
-        inspect.signature(function).bind(*parameters.split())
-    except (TypeError, ValueError):
-        return False
-    return True
-
-
-def name_of(own: Any) -> str:
-    named = own if hasattr(own, "__qualname__") else type(own)
-    return f"{named.__module__}:{named.__qualname__}"

@@ -85,6 +85,9 @@ class EventLoop:
             task = asyncio.run_coroutine_threadsafe(settle(), loop)
         return future, abandon
 
+    def wait_for(self, awaitable: Awaitable[Any]) -> Any:
+        return self.start(awaitable)[0].result()
+
     def close(self) -> None:
         """A later coroutine gets a new loop."""
         with self._lock:
@@ -103,21 +106,26 @@ class EventLoop:
 class AgentThread:
     """One thread for all of a conversation's calls, as a browser or a database may insist."""
 
-    def __init__(self, loop: EventLoop) -> None:
-        self._loop = loop
+    def __init__(self) -> None:
         self._jobs: SimpleQueue[Callable[[], None] | None] | None = None
 
-    def run(self, work: Callable[[], Any], seconds: float, stop: threading.Event) -> "Future[Any]":
-        """The finished outcome of `work`, awaited if need be. Raises TooSlow or Stopped."""
-        deadline = time.monotonic() + seconds
+    def submit(self, work: Callable[[], Any]) -> "Future[Any]":
         if self._jobs is None:
             jobs = self._jobs = SimpleQueue()
             in_background(lambda: [job() for job in iter(jobs.get, None)])
         future: Future[Any] = Future()
         self._jobs.put(partial(_settle, future, work))
+        return future
+
+    def run(
+        self, work: Callable[[], Any], seconds: float, stop: threading.Event, loop: EventLoop
+    ) -> "Future[Any]":
+        """The outcome of `work`, awaited on `loop` if need be. Raises TooSlow or Stopped."""
+        deadline = time.monotonic() + seconds
+        future = self.submit(work)
         _finish(future, self.close, deadline, stop)
         if future.exception() is None and inspect.isawaitable(future.result()):
-            future, abandon = self._loop.start(future.result())
+            future, abandon = loop.start(future.result())
             _finish(future, abandon, deadline, stop)
         return future
 

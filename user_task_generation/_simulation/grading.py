@@ -1,58 +1,52 @@
 """`grade`: tasks and recorded calls in, a grade for each line of calls out."""
 
+import os
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import msgspec
-from msgspec import Struct
 
 from .._core.notices import notice
 from .._core.problems import TaskgenError, invalid_file
-from .._datasets.attempts import Attempt, read_attempts
+from .._core.task import Json
+from .._datasets.attempts import IN_MEMORY, RecordedAttempt, listed_attempts, read_attempts
+from .._datasets.dataset import Dataset
+from .._episodes.episode import Episode, EpisodeOptions
 from .._files.manifest import Manifest, write_manifest
 from .._files.output import StrPath, atomic_write, json_line
 from .._files.replacing import check_output
 from .._files.scratch import IdSample, input_hashes, scratch_database
-from .._grading.cases import Case, file_kind, read_cases
+from .._files.task_file import TaskStream
+from .._grading.case import Case
 from .._grading.tally import Tally
-from .._grading.verdict import Fault, Reason, Verdict, judge
-
-
-class Grade(Struct, frozen=True):
-    """The verdict on one line of calls. `fault` is None for a pass."""
-
-    task_id: str
-    trial: int
-    passed: bool
-    fault: Fault | None
-    reasons: tuple[Reason, ...]
+from .._grading.verdict import Grade, Verdict, grade_from, harness_failure
 
 
 def grade(
-    tasks: StrPath,
-    calls: StrPath,
+    tasks: StrPath | TaskStream,
+    calls: StrPath | Iterable[Mapping[str, Json]],
     *,
     answers: StrPath | None = None,
     primitive_operation: StrPath | None = None,
 ) -> "Grades":
-    """Grade each line of the file `calls` against a task file, a BFCL file or a workload."""
-    if answers is None and file_kind(tasks) == "bfcl":
+    """Grade each attempt against a task file, a `TaskStream`, a BFCL file or a workload.
+
+    `calls` is a file with an attempt on each line, or a list of them: `{"task_id", "calls"}`.
+    """
+    dataset = Dataset(tasks, answers=answers, primitive_operation=primitive_operation)
+    if answers is None and dataset.kind == "bfcl":
         raise TaskgenError(f"{tasks} has only BFCL's questions; name their answers with --answers")
-    return Grades(tasks, calls, answers, primitive_operation)
+    return Grades(dataset, calls)
 
 
 class Grades:
     """A `Grade` for each line of calls, in that file's order. Each pass grades them afresh."""
 
-    def __init__(
-        self,
-        tasks: StrPath,
-        calls: StrPath,
-        answers: StrPath | None,
-        primitive_operation: StrPath | None,
-    ) -> None:
-        self._tasks, self._calls = tasks, calls
-        self._answers, self._primitive_operation = answers, primitive_operation
+    def __init__(self, _dataset: Dataset, _calls: StrPath | Iterable[Mapping[str, Json]]) -> None:
+        self._dataset = _dataset
+        self._path = _calls if isinstance(_calls, str | os.PathLike) else None
+        self._listed = [] if self._path is not None else listed_attempts(_calls)
+        self._calls = IN_MEMORY if self._path is None else self._path
         self._tally = Tally()
         self._without_calls = self._unknown = 0
 
@@ -64,8 +58,7 @@ class Grades:
 
         `on_progress` is told the lines graded so far.
         """
-        inputs = self._tasks, self._calls, self._answers, self._primitive_operation
-        check_output(path, "grades", *inputs)
+        check_output(path, "grades", *self._dataset.files, self._path)
         with atomic_write(path) as file:
             file.writelines(map(json_line, self._graded(on_progress)))
             file.flush()
@@ -81,14 +74,13 @@ class Grades:
                 "tasks_without_calls": self._without_calls,
                 "unknown_tasks": self._unknown,
             }
-            hashes = input_hashes(tasks=self._tasks, calls=self._calls, answers=self._answers)
+            hashes = {"tasks": self._dataset.content_hash}
+            hashes |= input_hashes(calls=self._path, answers=self._dataset.answers)
             write_manifest(Manifest(kind="grades", inputs=hashes, counts=counts), path)
         return tally.attempted
 
     def _graded(self, on_progress: Callable[[int], None] | None) -> Iterator[Grade]:
-        cases = read_cases(
-            self._tasks, answers=self._answers, primitive_operation=self._primitive_operation
-        )
+        cases = self._dataset.cases()
         self._tally = Tally()
         # The two files may be in any order and of any size, so they are joined on disk.
         with scratch_database() as database:
@@ -98,9 +90,9 @@ class Grades:
             decode = msgspec.json.Decoder(Grade).decode
             for task_id, stored in database.execute("SELECT task, grade FROM lines ORDER BY rowid"):
                 if stored is None:
-                    reason = Reason("unknown-task", "no task has this id")
-                    self._tally.add(task_id, Verdict(False, (reason,), "harness"))
-                    yield Grade(task_id, 0, False, "harness", (reason,))
+                    verdict = harness_failure("unknown-task", "no task has this id")
+                    self._tally.add(task_id, verdict)
+                    yield grade_from(task_id, 0, verdict)
                 else:
                     yield decode(stored)
 
@@ -108,7 +100,7 @@ class Grades:
         database.execute("CREATE TABLE lines (line, task TEXT, attempt, grade)")
         rows = (
             (line, attempt.task_id, msgspec.json.encode(attempt))
-            for line, attempt in read_attempts(self._calls)
+            for line, attempt in (self._listed if self._path is None else read_attempts(self._path))
         )
         if not database.executemany("INSERT INTO lines VALUES (?, ?, ?, NULL)", rows).rowcount:
             raise invalid_file(self._calls, "empty-file", "it holds no calls")
@@ -120,7 +112,7 @@ class Grades:
         database: sqlite3.Connection,
         on_progress: Callable[[int], None] | None,
     ) -> None:
-        decode = msgspec.json.Decoder(Attempt).decode
+        decode = msgspec.json.Decoder(RecordedAttempt).decode
         ungradable, repeated = IdSample(), IdSample()
         self._without_calls = 0
         for case in cases:
@@ -130,12 +122,14 @@ class Grades:
             trials = set()
             for position, (row, stored, graded) in enumerate(rows):
                 if graded is not None:
-                    raise TaskgenError(f'{self._tasks} has two tasks with the id "{case.id}"')
+                    raise TaskgenError(
+                        f'{self._dataset.name} has two tasks with the id "{case.id}"'
+                    )
                 attempt = decode(stored)
                 trials.add(attempt.trial)
                 verdict = _verdict(case, attempt)
                 trial = position if attempt.trial is None else attempt.trial
-                result = Grade(case.id, trial, verdict.passed, verdict.fault, verdict.reasons)
+                result = grade_from(case.id, trial, verdict)
                 database.execute(
                     "UPDATE lines SET grade = ?, attempt = NULL WHERE rowid = ?",
                     (msgspec.json.encode(result), row),
@@ -157,7 +151,7 @@ class Grades:
         self._unknown, line, task_id = database.execute(query).fetchone()
         if not self._unknown:
             return
-        message = f'{self._tasks} has no task "{task_id[:200]}"'
+        message = f'{self._dataset.name} has no task "{task_id[:200]}"'
         if not self._tally.attempted:
             message += ", nor any other that is named here; is it the right file?"
             raise invalid_file(self._calls, "unknown-task", message, line)
@@ -165,10 +159,18 @@ class Grades:
         notice(f"{self._calls}:{line}: {message}{more}; such a line counts as errored")
 
 
-def _verdict(case: Case, attempt: Attempt) -> Verdict:
-    """A transcript knows two things that its calls don't show: an error, and a user's lapse."""
+def _verdict(case: Case, attempt: RecordedAttempt) -> Verdict:
+    """A transcript knows what its calls don't show: an error, or a lapse of the user or the app."""
     recorded = attempt.recorded_failure()
     if recorded and attempt.ended == "error":
         return recorded
-    verdict = judge(case, attempt.calls, order=attempt.order)
-    return recorded if recorded and recorded.fault == "user" and not verdict.passed else verdict
+    episode = Episode(case, EpisodeOptions.scripted())
+    episode._replay(attempt.calls)
+    verdict = episode._verdict(attempt.order)
+    if recorded and verdict.fault == "agent":
+        by_own_app = any(call.status == "refused" for call in attempt.calls) and any(
+            reason.code == "bad-ground-truth" for reason in recorded.reasons
+        )
+        if recorded.fault == "user" or by_own_app:
+            return recorded
+    return verdict

@@ -10,28 +10,29 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from .._catalog.tools import catalog_for_tasks
 from .._core.notices import notice
 from .._core.problems import TaskgenError, invalid_file
-from .._episodes.model_user import JUDGED_ATTEMPTS
+from .._datasets.dataset import Dataset, read_once
+from .._episodes.environment import check_counts
+from .._episodes.episode import DEFAULT_MAX_TURNS, EpisodeOptions
+from .._episodes.own_app import AppReference, find_own_app
+from .._episodes.own_code import check_shape, import_own, name_of
 from .._episodes.prompting import Prompts
 from .._episodes.transcript import KIND
-from .._episodes.users import UserFactory, strategy_named
+from .._episodes.users import UserFactory, model_for, strategy_named
 from .._files.manifest import Manifest, file_hash
 from .._files.output import StrPath
 from .._files.replacing import check_output
-from .._grading.cases import Case, clock_of, read_cases
+from .._files.task_file import TaskStream
+from .._grading.case import Case
 from .._models.client import ModelClient
-from .._models.loading import load_model
 from .._models.protocol import POLL_SECONDS, ChatModel, Message
-from .agents import BUILT_IN, OwnAgent, check_shape, import_own, name_of
+from .agents import BUILT_IN, OwnAgent
 from .background import EventLoop, in_background
-from .loop import Conversation, Setup
-from .stage import Backend
+from .loop import Conversation, RunSetup
 from .store import Store
 
 DEFAULT_CONCURRENCY = 8
-DEFAULT_MAX_TURNS = 10
 DEFAULT_TURN_TIMEOUT = 300
 # How long a stopped run waits for its agents to be closed.
 _GRACE_SECONDS = 3
@@ -63,7 +64,7 @@ class SimulationResult:
 
 
 def simulate(
-    tasks: StrPath,
+    tasks: StrPath | TaskStream,
     *,
     out: StrPath,
     agent: str | OwnAgent,
@@ -72,7 +73,7 @@ def simulate(
     user_model: ChatModel | None = None,
     persona: str | None = None,
     prompt_dir: StrPath | None = None,
-    app: str | Backend | Callable[..., Any] | None = None,
+    app: AppReference | None = None,
     answers: StrPath | None = None,
     primitive_operation: StrPath | None = None,
     max_turns: int = DEFAULT_MAX_TURNS,
@@ -85,34 +86,29 @@ def simulate(
     on_message: Callable[[str, int, Message], None] | None = None,
     on_progress: Callable[[int, int], None] | None = None,
 ) -> SimulationResult:
-    """Hold the conversations that `out` lacks, for a task file, a BFCL file or a workload.
+    """Run a conversation for each task, skipping those already in `out`.
 
+    `tasks` is a task file, a `TaskStream`, a BFCL file or a workload.
     `agent` is "model" (with `agent_model`), "oracle", "idle", "package.module:name", or your own
     function or class. `on_message` is told each message with its task's id and trial, from the
     conversation's thread. `on_progress` is told the conversations done and their total.
     """
-    counts = {"max_turns": max_turns, "trials": trials, "limit": limit, "concurrency": concurrency}
-    for name, count in counts.items():
-        if count is not None and count < 1:
-            raise TaskgenError(f"{name} must be at least 1, not {count}")
+    check_counts(max_turns=max_turns, trials=trials, limit=limit, concurrency=concurrency)
     if not turn_timeout > 0:
         raise TaskgenError(f"turn_timeout must be above 0, not {turn_timeout}")
     strategy, prompts = strategy_named(user), Prompts(prompt_dir)
-    agent, app = _agent(agent, agent_model), _app(app)
-    if strategy in JUDGED_ATTEMPTS:
-        user_model = user_model or load_model()
-    elif user_model is not None:
-        raise TaskgenError(f"the {strategy} user has no model; choose the user llm, or give none")
-    inputs = [Path(path) for path in (tasks, answers, primitive_operation) if path is not None]
-    check_output(out, KIND, *inputs)
+    agent, app = _agent(agent, agent_model), find_own_app(app)
+    user_model = model_for(strategy, user_model)
+    dataset = Dataset(read_once(tasks), answers=answers, primitive_operation=primitive_operation)
+    check_output(out, KIND, *dataset.files)
 
     def cases() -> Iterator[Case]:
-        read = read_cases(tasks, answers=answers, primitive_operation=primitive_operation)
-        return islice(read, limit)
+        return islice(dataset.cases(), limit)
 
-    positions, own_tools = _survey(cases(), tasks)
+    positions, own_tools = _survey(cases(), dataset.name)
     manifest = Manifest(
         kind=KIND,
+        format_version=dataset.manifest.format_version if dataset.manifest else 1,
         seed=seed,
         options={
             "user": strategy,
@@ -125,15 +121,11 @@ def simulate(
             "max_turns": max_turns,
             "trials": trials,
             "limit": limit,
-            "now": clock_of(tasks).isoformat(),
+            "now": dataset.now.isoformat(),
             "tools": "line" if own_tools else "app",
         },
-        # BFCL gives its questions and their answers the same file name.
-        inputs={
-            f"answers/{path.name}" if path == Path(answers or "") else path.name: file_hash(path)
-            for path in inputs
-        },
-        app=None if own_tools else catalog_for_tasks(tasks, primitive_operation).definition,
+        inputs=_input_hashes(dataset),
+        app=None if own_tools else dataset.catalog.definition,
     )
     with ExitStack() as stack:
         store = Store(Path(out), manifest)
@@ -144,19 +136,22 @@ def simulate(
             made = model and ModelClient(model, cache_dir=cache_dir, receipts=receipts)
             return stack.enter_context(made) if made else None
 
-        setup = Setup(
-            UserFactory(strategy, client(user_model, "user"), prompts, persona),
-            agent,
-            client(agent_model, "agent"),
-            app,
-            max_turns,
-            turn_timeout,
-            seed,
-            on_message,
-            EventLoop(),
-            threading.Event(),
+        users = UserFactory(strategy, client(user_model, "user"), prompts, persona)
+        setup = RunSetup(
+            options=EpisodeOptions(users, max_turns),
+            agent=agent,
+            agent_client=client(agent_model, "agent"),
+            app=app,
+            turn_timeout=turn_timeout,
+            seed=seed,
+            on_message=on_message,
+            agent_loop=EventLoop(),
+            app_loop=EventLoop(),
+            stop=threading.Event(),
+            warned=threading.Event(),
         )
-        stack.callback(setup.event_loop.close)
+        stack.callback(setup.agent_loop.close)
+        stack.callback(setup.app_loop.close)
         missing = sum((key, trial) not in store for key in positions for trial in range(trials))
         jobs = (
             partial(_run_conversation, setup, case, trial, store)
@@ -186,14 +181,16 @@ def _agent(agent: Any, model: ChatModel | None) -> Any:
     return agent
 
 
-def _app(app: Any) -> Any:
-    app = import_own(app, "app") if isinstance(app, str) else app
-    if app is not None:
-        check_shape(app, "app", "call", "name, arguments", made_with="task_id")
-    return app
+def _input_hashes(dataset: Dataset) -> dict[str, str]:
+    hashes = {dataset.path.name if dataset.path else "tasks": dataset.content_hash}
+    # BFCL gives its questions and their answers the same file name.
+    for folder, path in (("answers/", dataset.answers), ("", dataset.primitive_operation)):
+        if path is not None:
+            hashes[folder + Path(path).name] = file_hash(path)
+    return hashes
 
 
-def _survey(cases: Iterable[Case], path: StrPath) -> tuple[dict[str, int], bool]:
+def _survey(cases: Iterable[Case], path: str) -> tuple[dict[str, int], bool]:
     """Each id's position, and whether cases bring their own tools. Finds bad records in time."""
     positions: dict[str, int] = {}
     own_tools, unknown = False, 0
@@ -202,7 +199,7 @@ def _survey(cases: Iterable[Case], path: StrPath) -> tuple[dict[str, int], bool]
             message = f'two tasks have the id "{case.id}"; remove or rename one'
             raise invalid_file(path, "duplicate-id", message)
         positions[case.id] = len(positions)
-        own_tools |= case.rules == "bfcl"
+        own_tools |= case.own_tools
         unknown += case.expected is None
     if unknown:
         notice(
@@ -212,7 +209,7 @@ def _survey(cases: Iterable[Case], path: StrPath) -> tuple[dict[str, int], bool]
     return positions, own_tools
 
 
-def _run_conversation(setup: Setup, case: Case, trial: int, store: Store) -> None:
+def _run_conversation(setup: RunSetup, case: Case, trial: int, store: Store) -> None:
     Conversation(setup, case, trial).run(store.add)
 
 

@@ -1,0 +1,43 @@
+"""One of our own tasks as a case."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from .._core.task import Json, Task
+from .._grading.case import Case
+from .._grading.expected import ExpectedCall
+from .._grading.steps import STEPS
+from .._runtime.calls import Toolkit
+from .._templates.moments import parse_moment
+
+
+def task_case(task: Task, toolkit: Toolkit, now: datetime) -> Case:
+    return Case(
+        id=task.id,
+        instruction=task.instruction,
+        toolkit=toolkit,
+        expected=tuple(
+            [ExpectedCall(one.primitive_operation, one.arguments) for one in task.steps]
+        ),
+        scorer=STEPS,
+        any_order=task.any_order,
+        kind=task.kind,
+        answer=task.answer,
+        now=now,
+        task=task,
+    )
+
+
+def moments_in(value: Json) -> Iterator[str]:
+    """The ISO dates, times and spans in a value, at any depth."""
+    if isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from moments_in(item)
+    elif isinstance(value, str) and parse_moment(value.partition("|")[0]) is not None:
+        yield value
+
+
+def needs_the_clock(task: Task) -> bool:
+    """Whether it has a date that the instruction does not print in full."""
+    moments = moments_in([step.arguments for step in task.steps])
+    return any("-" in moment and moment not in task.instruction for moment in moments)

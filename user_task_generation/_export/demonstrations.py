@@ -1,0 +1,40 @@
+"""A task as a conversation to train on: an episode of the scripted user and the oracle."""
+
+import sys
+
+from .._core.task import Task
+from .._episodes.episode import Episode, EpisodeOptions
+from .._episodes.log import call_id
+from .._episodes.oracle import Oracle
+from .._models.protocol import Message
+from .sinks import compact_json
+from .sources import Source
+
+
+def demonstration(task: Task, source: Source) -> list[Message] | None:
+    """The messages after the system prompt; None if the episode does not pass."""
+    # A task is asked about and then written, and one episode serves for both.
+    if source.latest is None or source.latest[0] is not task:
+        source.latest = task, _play(task, source)
+    return source.latest[1]
+
+
+def _play(task: Task, source: Source) -> list[Message] | None:
+    case = source.case_of(task)
+    episode = Episode(case, EpisodeOptions.scripted(max_turns=sys.maxsize))
+    episode._open()
+    oracle = Oracle(case, episode._dialogue.goal.lines, demonstrating=True)
+    text = oracle.respond(episode.call)
+    while not oracle.done:
+        episode.say(text)
+        text = oracle.respond(episode.call)
+    if not episode.grade().passed:
+        return None
+    messages = [one for one in episode._log.messages if one["role"] != "system"]
+    for place, message in enumerate(messages):
+        for call in message.get("tool_calls", ()):
+            call["id"] = messages[place + 1]["tool_call_id"] = call_id(place)
+            call["function"]["arguments"] = compact_json(call["function"]["arguments"])
+        if message["role"] == "tool":
+            message["content"] = compact_json(message["content"])
+    return [*messages, {"role": "assistant", "content": text}]

@@ -1,0 +1,82 @@
+"""One episode's app: which calls it takes, and what they leave behind."""
+
+from collections.abc import Mapping
+from copy import copy
+from typing import Literal, NamedTuple, Self
+
+from .._catalog.tools import FINISH
+from .._core.task import Json
+from .calls import CheckedCall, Status, Toolkit
+from .states import missing_states, states_after
+
+
+class CallResult(NamedTuple):
+    """`error` says why a call was refused, or how the app crashed."""
+
+    status: Status
+    result: Json = None
+    error: str | None = None
+
+    def reply(self) -> dict[str, Json]:
+        """What the agent is told."""
+        reply: dict[str, Json] = {"status": self.status}
+        if self.error is not None:
+            reply["error"] = self.error
+        if self.result is not None:
+            reply["result"] = self.result
+        return reply
+
+
+class Finish(NamedTuple):
+    """The arguments of the `finish` call."""
+
+    outcome: Literal["done", "refused"]
+    answer: Json = None
+
+
+_OK = CallResult("ok")
+
+
+class RunningApp:
+    """`provided` has the states that the app sets up by itself, as a launcher would.
+
+    Each of them holds until it has been removed more often than its number.
+    """
+
+    def __init__(self, toolkit: Toolkit, provided: Mapping[str, int]) -> None:
+        self.finished: Finish | None = None
+        self._toolkit = toolkit
+        self._states: frozenset[str] = frozenset()
+        self._provided = provided
+
+    def fork(self) -> Self:
+        return copy(self)
+
+    def check(self, name: str, arguments: Json) -> CheckedCall:
+        """Whether the call could run now. It changes nothing."""
+        call = self._toolkit.check(name, arguments)
+        if call.tool is None or call.refusal:
+            return call
+        for state in missing_states(self._states, call.tool):
+            if self._provided.get(state, -1) < 0:
+                return call._replace(refusal=f'{call.name} requires "{state}", which does not hold')
+        return call
+
+    def run(self, call: CheckedCall) -> CallResult:
+        if call.refusal:
+            return CallResult("refused", error=call.refusal)
+        self.accept(call)
+        return _OK
+
+    def accept(self, call: CheckedCall) -> None:
+        """Take note of a call that succeeded, here or in another app."""
+        tool = call.tool
+        if tool is None:
+            return
+        if tool == FINISH and not call.refusal:
+            self.finished = Finish(**call.arguments)
+        self._states = states_after(self._states, tool)
+        if tool.removes:
+            self._provided = {
+                state: left - (state in tool.removes) for state, left in self._provided.items()
+            }
