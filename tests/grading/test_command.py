@@ -139,7 +139,7 @@ def test_the_samples_of_version_1_still_grade_alike(cli):
     cli("grade", SAMPLES / "workload.jsonl", SAMPLES / "calls.jsonl", "--out", "out.jsonl")
     stored = read_lines(SAMPLES / "grades.jsonl")
     assert [one["passed"] for one in stored] == [True, False]
-    assert read_lines("out.jsonl") == stored
+    assert read_lines("out.jsonl") == [row | {"reward": row["passed"]} for row in stored]
     for name, schema in [("workload", "workload"), ("calls", "calls"), ("grades", "grade")]:
         for record in read_lines(SAMPLES / f"{name}.jsonl"):
             validate(record, load_schema(schema))

@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 from itertools import permutations
 from pathlib import Path
 
@@ -152,6 +153,16 @@ def test_a_task_that_its_own_steps_fail_is_not_held_against_the_agent(graded):
     assert (result.fault, result.reasons[0].code) == ("harness", "bad-ground-truth")
 
 
+def _reads_between_writes(calls):
+    counts = [Counter()]
+    for name, arguments in calls:
+        if name == "Put":
+            counts.append(Counter())
+        else:
+            counts[-1][arguments["line"]] += 1
+    return counts
+
+
 # The fixture writes its files afresh for each example.
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
@@ -163,8 +174,8 @@ def test_a_pass_is_every_step_in_order_and_no_other_change(graded, steps, noise,
     calls = steps[:lost] + steps[lost + 1 :]
     for place, call in noise[:2]:
         calls.insert(place, call)
-    remaining = iter(calls)
-    in_order = all(step in remaining for step in steps)
+    wanted, made = (_reads_between_writes(side) for side in (steps, calls))
+    in_order = all(one <= other for one, other in zip(wanted, made, strict=False))
     changes = [[one for one in side if one[0] == "Put"] for side in (steps, calls)]
     assert graded(steps, calls).passed is (in_order and changes[0] == changes[1])
 
