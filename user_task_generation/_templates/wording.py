@@ -9,7 +9,18 @@ from .limits import TemplateError
 _ORDINALS = (
     "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth".split()
 )
-_IRREGULAR = {"child": "children", "person": "people", "foot": "feet", "shelf": "shelves"}
+_IRREGULAR = dict(
+    pair.split(":")
+    for pair in """
+    child:children person:people man:men woman:women foot:feet tooth:teeth goose:geese mouse:mice
+    ox:oxen quiz:quizzes axis:axes matrix:matrices vertex:vertices criterion:criteria
+    phenomenon:phenomena hero:heroes superhero:superheroes potato:potatoes tomato:tomatoes
+    echo:echoes veto:vetoes torpedo:torpedoes calf:calves half:halves knife:knives leaf:leaves
+    life:lives loaf:loaves scarf:scarves shelf:shelves bookshelf:bookshelves thief:thieves
+    wife:wives wolf:wolves epoch:epochs stomach:stomachs monarch:monarchs series:series
+    species:species sheep:sheep fish:fish deer:deer aircraft:aircraft
+    """.split()
+)
 # Spelling misleads in these: a vowel that sounds as a consonant, and the reverse.
 _TAKES_A = re.compile(r"uni(?![mn]|de)|u[bklrstv][aeiou]|eu|ewe|on(?:e|ce)\b", re.IGNORECASE)
 _TAKES_AN = re.compile(r"[aeiou]|h(?:our|onest|ono|eir)|x[- ]|8|1[18](?:,?\d{3})*(?!\d)", re.I)
@@ -87,12 +98,16 @@ def article(value: Json) -> str:
 def plural(count: Json, noun: str, several: str | None = None) -> str:
     """The count and its noun: "1 day", "3 days"."""
     one = abs(_number(count, "plural")) == 1
-    return f"{word(count)} {word(noun) if one else word(several or _plural_of(noun))}"
+    shown = word(count).removesuffix(".0") if isinstance(count, float) else word(count)
+    return f"{shown} {word(noun) if one else word(several or _plural_of(noun))}"
 
 
 def _plural_of(noun: str) -> str:
-    if noun in _IRREGULAR:
-        return _IRREGULAR[noun]
+    start, space, last = noun.rpartition(" ")
+    if irregular := _IRREGULAR.get(last.lower()):
+        return start + space + last[0] + irregular[1:]
+    if noun.endswith("sis"):
+        return f"{noun[:-2]}es"
     if re.search(r"[^aeiou]y$", noun):
         return f"{noun[:-1]}ies"
     return f"{noun}es" if noun.endswith(("s", "x", "z", "ch", "sh")) else f"{noun}s"
