@@ -114,6 +114,30 @@ def test_code_is_found_in_fences_and_prose(grade, answer):
     assert grade(answer).detail is None
 
 
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "```python\n{}```\n```diff\n def solve(x):\n-    return x\n+    return x * 2.5\n```",
+        "```python\n{}```\n```diff\n@@ -1 +1 @@\ndef solve(x):\n- return x\n+ return 2.5*x\n```",
+        "```python\n{}```\nThe signature stays:\n```python\ndef solve(x): ...\n```",
+        "```python\n{}```\n```python\ndef solve(x):\n    # as above\n```",
+        "```python\n{}```\n```python\ndef solve(x) -> float\n```",
+        "```python\n{}```\n```python\ndef solve(x):\n    ...\n    return total\n```",
+        "```python\n{}```\n```python\nsolve = solve(2)\n```\n```\nsolve = 5.0\n```",
+        "Here:\n\n{}\nIt was:\n```python\ndef solve(x):\n    raise NotImplementedError\n```",
+        "Here:\n\n{}\nIt keeps this signature:\n\ndef solve(x): ...",
+        "{}def solve(x): ...",
+        "{}print(solve(todays))",
+        "{}import pandas\nx = pandas.read_csv('x.csv')\nassert solve(x) == 1",
+        "def solve(x): return 7\nprint(nothing)\n{}",
+        "{}old = solve\nprint(nothing)\ndef solve(x): return K[0] * old(x)\nK = []\nK.append(1)",
+    ],
+)
+def test_what_follows_a_function_neither_fails_it_nor_passes_it(grade, shape):
+    assert grade(shape.format(RIGHT)).detail is None
+    assert grade(shape.format(WRONG)).error == "wrong-value"
+
+
 def test_results_keep_their_order_and_give_pass_at_k(cli, tasks, lines):
     tasks(ids="abcd")
     marks = [("a", 1), ("b", 0), ("a", 0), ("a", 0), ("b", 0), ("c", 1), ("a", 0)]

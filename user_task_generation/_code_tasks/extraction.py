@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 _FENCE = re.compile(r"(`{3,}+|~{3,}+)[ \t]*+([\w+.-]*+)[ \t]*+$")
 _STATEMENT = re.compile(r"(?:def|class|import|from)\s|@|\w++\s*+(?::[^=\n]++)?=")
+_DIFF_LINE = re.compile(r"^(?:@@|[+-](?:\s|\w))", re.MULTILINE)
 _DEFINITIONS = (
     ast.FunctionDef,
     ast.ClassDef,
@@ -42,24 +43,112 @@ def bound_names(tree: ast.AST) -> set[str]:
 
 
 def extract_code(answer: str, function: str) -> str:
-    """The last version of the function, with the definitions that it needs from other blocks.
+    """The last full version of the function, with the definitions that it needs from other blocks.
 
     An answer in which none is found comes back as its last block, to fail for its own reason.
     """
-    text = answer.removeprefix("\ufeff").replace("\r\n", "\n")
+    code = _find_code(answer.removeprefix("\ufeff").replace("\r\n", "\n"), function)
+    tree = _tree(code)
+    if tree is None or not (body := _without_harm_from_extras(tree.body, function)):
+        return code
+    try:
+        return ast.unparse(ast.Module(body, []))
+    except (RecursionError, ValueError):
+        return code
+
+
+def _find_code(text: str, function: str) -> str:
     if _tree(text):
         return text
     text = text.rpartition("</think>")[2]
     defines = re.compile(rf"^[ \t]*+(?:def +{function}\b|{function} *=)", re.MULTILINE)
     blocks = list(_fenced(text))
-    if not any(map(defines.search, blocks)) and (found := defines.search(text)):
+
+    def is_version(block: str) -> bool:
+        return bool(defines.search(block)) and not _is_excerpt(block, function)
+
+    if not any(map(is_version, blocks)) and (found := defines.search(text)):
         indent = found[0][: -len(found[0].lstrip())]
         blocks += _statements(text, indent)
-    versions = [block for block in blocks if defines.search(block)]
+    versions = list(filter(is_version, blocks)) or list(filter(defines.search, blocks))
     if not versions:
         return blocks[-1] if blocks else text
     others = [block for block in blocks if not defines.search(block)]
     return "\n".join([*_needed(versions[-1], others), versions[-1]])
+
+
+def _is_excerpt(block: str, function: str) -> bool:
+    """Whether a block only talks about the function: a diff, a signature, an outline or a use."""
+    tree = _tree(block) or _tree(f"{block}\n    ...") or _tree(f"{block.rstrip()}: ...")
+    if tree is None:
+        return bool(_DIFF_LINE.search(block))
+    own = [statement for statement in tree.body if function in _defined_by(statement)]
+    return bool(own) and all(_is_placeholder(statement, function) for statement in own)
+
+
+def _defined_by(statement: ast.stmt) -> set[str]:
+    if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        return {statement.name}
+    return bound_names(statement)
+
+
+def _is_placeholder(statement: ast.stmt, function: str) -> bool:
+    """Whether a statement that takes the function's name leaves nothing worth testing under it."""
+    match statement:
+        case ast.Assign(value=ast.Constant()):
+            return True
+        case ast.Assign(value=ast.Call(func=ast.Name(id=called))):
+            return called == function
+        case ast.FunctionDef(body=body):
+            return any(map(_is_ellipsis, body)) or all(map(_does_nothing, body))
+    return False
+
+
+def _is_ellipsis(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Expr(value=ast.Constant(value=value)):
+            return value is ...
+    return False
+
+
+def _does_nothing(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Pass() | ast.Expr(value=ast.Constant()):
+            return True
+        case ast.Raise(exc=ast.Name(id=name) | ast.Call(func=ast.Name(id=name))):
+            return name == "NotImplementedError"
+    return False
+
+
+def _without_harm_from_extras(body: list[ast.stmt], function: str) -> list[ast.stmt] | None:
+    """The statements, changed so that what follows the function can't fail it; None if no need.
+
+    A later placeholder is dropped. An example may raise, as on a name that it made up, but it
+    still runs, since it can't be told from set-up code.
+    """
+    versions = (
+        index
+        for index, statement in enumerate(body)
+        if function in _defined_by(statement) and not _is_placeholder(statement, function)
+    )
+    end = next(versions, len(body)) + 1
+    needed = {function}
+    for statement in body:
+        if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+            needed |= _names_in(statement) - bound_names(statement)
+    kept = body[:end]
+    for statement in body[end:]:
+        defined = _defined_by(statement)
+        if not defined & needed:
+            ignore = ast.ExceptHandler(ast.Name("Exception"), None, [ast.Pass()])
+            kept.append(ast.Try([statement], [ignore], [], []))
+        elif not (function in defined and _is_placeholder(statement, function)):
+            kept.append(statement)
+    return None if kept == body else kept
+
+
+def _names_in(tree: ast.AST) -> set[str]:
+    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
 
 
 def _tree(code: str) -> ast.Module | None:
@@ -118,8 +207,8 @@ def _needed(code: str, others: list[str]) -> list[str]:
     pending = [_tree(code)]
     while pending:
         if tree := pending.pop():
-            read = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
-            more = {homes[name] for name in read - bound_names(tree) if name in homes} - needed
+            lacking = _names_in(tree) - bound_names(tree)
+            more = {homes[name] for name in lacking if name in homes} - needed
             needed |= more
             pending += [trees[index] for index in more]
     return [others[index] for index in sorted(needed)]
