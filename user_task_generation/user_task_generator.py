@@ -8,7 +8,7 @@ if __name__ == "__main__":
         # Python put the package's own folder first, where its parent has to be.
         sys.path[0] = str(Path(__file__).resolve().parent.parent)
     try:
-        from user_task_generation._cli.main import main
+        from user_task_generation.__main__ import main
 
         main(["generate", *sys.argv[1:]])
     except ModuleNotFoundError as error:

@@ -11,6 +11,9 @@ from support.apps import REPO
 from support.full_disk import on_a_full_disk
 
 from user_task_generation import TaskgenError, export
+from user_task_generation._export.staging import staged
+from user_task_generation._files.manifest import Manifest
+from user_task_generation._files.output import atomic_write
 
 HALVES = "train=0.5,test=0.5"
 
@@ -141,3 +144,19 @@ def test_a_folder_from_version_1_is_recognised_and_replaced(write_records):
     write_records("in.jsonl", {})
     export("in.jsonl", "out", format="csv", split="new=1")
     assert snapshot().keys() == {"new.csv", "export.manifest", ".huggingface.yaml"}
+
+
+def test_a_rerun_removes_what_a_killed_export_left_and_not_a_running_ones(notepad):
+    program = (
+        "import os, sys; from user_task_generation import export; os.fsync = lambda _: os._exit(9);"
+        "export('0.jsonl', sys.argv[1], format='jsonl', split=sys.argv[2] or None)"
+    )
+    for out, split in [("out/a.jsonl", HALVES), ("out/c.jsonl", "")]:
+        assert subprocess.run([sys.executable, "-c", program, out, split]).returncode == 9
+    assert len(list(Path("out").glob(".*.tmp"))) >= 2
+    running = staged(Path("out/b.export"), lambda: Manifest(kind="export"), inputs=[])
+    with running as folder, atomic_write("out/c.jsonl"):
+        export("0.jsonl", "out/a.jsonl", format="jsonl", split=HALVES)
+        export("0.jsonl", "out/c.jsonl", format="jsonl")
+        assert folder.is_dir()
+    assert list(Path("out").glob(".*")) == []

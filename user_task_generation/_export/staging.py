@@ -15,6 +15,7 @@ from msgspec.structs import replace
 
 from .._core.problems import TaskgenError
 from .._core.seeding import derive_seed
+from .._files.locking import FileInUseError, exclusive
 from .._files.manifest import Manifest, file_hash, manifest_path, read_manifest, write_manifest
 from .._files.output import NO_ROOM, check_writable
 
@@ -34,11 +35,14 @@ def staged(
         if not folder.exists():
             cleanup.callback(_remove_if_empty, folder)
         check_writable(ledger)
+        cleanup.enter_context(exclusive(record))
+        _remove_abandoned_work(folder)
         earlier = _earlier_entries(record)
         for name in earlier:
             _check_replaceable(folder / name, {earlier[name]}, inputs)
         work = folder / f".export.{os.urandom(4).hex()}.tmp"
         new, old = work / "new", work / "old"
+        cleanup.enter_context(exclusive(work))
         cleanup.callback(shutil.rmtree, work, ignore_errors=True)
         new.mkdir(parents=True)
         try:
@@ -64,6 +68,13 @@ def staged(
         for name in earlier:
             if "/" in name:
                 _remove_if_empty((folder / name).parent)
+
+
+def _remove_abandoned_work(folder: Path) -> None:
+    """Remove the hidden folders of killed exports. A running export has locked its own."""
+    for work in folder.glob(f".export.{'[0-9a-f]' * 8}.tmp"):
+        with suppress(FileInUseError), exclusive(work):
+            shutil.rmtree(work, ignore_errors=True)
 
 
 def _earlier_entries(record: Path) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -11,6 +12,7 @@ from typing import BinaryIO, TypeAlias
 import msgspec
 
 from .._core.problems import TaskgenError
+from .locking import mark_in_use, remove_if_abandoned
 
 StrPath: TypeAlias = str | os.PathLike[str]
 NO_ROOM = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
@@ -31,7 +33,7 @@ def check_writable(path: StrPath, *, inputs: Iterable[StrPath] = ()) -> None:
     with _blaming(path):
         temporary = _temporary_beside(Path(path).resolve())
         temporary.touch()
-        temporary.unlink()
+        temporary.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -43,6 +45,7 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
         file = temporary.open("xb")
     try:
         with file:
+            mark_in_use(file)
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -58,6 +61,15 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             temporary.unlink()
+
+
+def remove_leftovers(path: StrPath) -> None:
+    """Remove the temporary files of killed runs that were writing `path`."""
+    target = Path(path).resolve()
+    ours = re.compile(rf"\.{re.escape(target.name[:40])}\.[0-9a-f]{{8}}\.tmp")
+    for file in target.parent.glob(".*.tmp"):
+        if ours.fullmatch(file.name):
+            remove_if_abandoned(file)
 
 
 def _temporary_beside(target: Path) -> Path:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from .._core.problems import InvalidFileError, TaskgenError
 from .manifest import manifest_path, read_manifest
-from .output import StrPath, check_writable
+from .output import StrPath, check_writable, remove_leftovers
 
 _ASSET_ENDINGS = ("_primitive_operation.json", "_primitive_operation_composition.json")
 
@@ -25,6 +25,8 @@ def check_output(path: StrPath, kind: str, *inputs: StrPath | None) -> None:
         raise TaskgenError(
             f"{path} is a file of another kind ({held}); write to another file, or delete it first"
         )
+    remove_leftovers(path)
+    remove_leftovers(manifest_path(path))
 
 
 def _kind_of(path: Path) -> str | None:
