@@ -221,12 +221,15 @@ def test_cached_run_loads_no_weights_until_the_checkpoint_changes(qwen):
     assert ask() == ("checkpoint", False, True)
 
 
-def test_template_without_a_system_role_gets_the_rules_from_the_user(qwen):
+@pytest.mark.parametrize("on_system", ["{{ raise_exception('no system') }}", ""])
+def test_template_without_a_system_role_gets_the_rules_from_the_user(qwen, on_system):
     shutil.copytree(qwen, "strict")
-    Path("strict/chat_template.jinja").write_text(
-        "{% for m in messages %}{% if m.role == 'system' %}{{ raise_exception('no system') }}"
-        "{% endif %}{{ m.content }}{% endfor %}"
+    Path("strict/chat_template.jinja").unlink()
+    template = (
+        "{% for m in messages %}{% if m.role == 'system' %}" + on_system + "{% else %}"
+        "{{ m.content }}{% endif %}{% endfor %}"
     )
+    Path("strict/chat_template.json").write_text(json.dumps({"chat_template": template}))
     model, seen = exact("strict"), []
     on_forward(model, lambda tokens: seen.extend(tokens[0].tolist()))
     replies(model, [request("Hi.", max_tokens=1)])
@@ -237,6 +240,13 @@ def test_template_without_a_system_role_gets_the_rules_from_the_user(qwen):
     ("damage", "message"),
     [
         (lambda: Path("m/chat_template.jinja").unlink(), "has no chat template"),
+        (
+            lambda: Path("m/chat_template.jinja").write_text(
+                "{% for m in messages %}{% for part in m.content %}{{ part.text }}"
+                "{% endfor %}{% endfor %}Assistant:"
+            ),
+            "drops the text of our messages",
+        ),
         (lambda: Path("m/model.safetensors").write_text("cut"), "can't load the model"),
         (lambda: Path("m/config.json").unlink(), "can't load the model"),
     ],
@@ -264,7 +274,11 @@ def test_tools_are_refused_and_not_silently_dropped(qwen):
 
 
 def test_flash_attention_is_taken_only_where_it_imports_and_can_run(monkeypatch):
-    from user_task_generation._models.weights import attention, best_dtype
+    from user_task_generation._models import weights
+    from user_task_generation._models.weights import best_dtype
+
+    def attention(device, dtype, config=transformers.Qwen2_5_VLConfig):
+        return weights.attention(device, dtype, config())
 
     cuda = torch.device("cuda")
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: (9, 0))
@@ -272,6 +286,7 @@ def test_flash_attention_is_taken_only_where_it_imports_and_can_run(monkeypatch)
     assert (best_dtype(cuda), attention(cuda, torch.bfloat16)) == (torch.bfloat16, None)
     monkeypatch.setitem(sys.modules, "flash_attn", types.ModuleType("flash_attn"))
     assert attention(cuda, torch.bfloat16) == "flash_attention_2"
+    assert attention(cuda, torch.bfloat16, transformers.Llama4Config) is None
     assert attention(cuda, torch.float32) is attention(torch.device("cpu"), torch.bfloat16) is None
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: (7, 5))
     assert (best_dtype(cuda), attention(cuda, torch.float16)) == (torch.float16, None)

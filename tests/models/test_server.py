@@ -117,7 +117,13 @@ def test_retry_after_is_honoured_as_seconds_and_as_a_date(pauses, monkeypatch):
         (Fault(500, "boom"), 4, "HTTP 500: boom (4 attempts)"),
         (Fault(429, "slow down"), 9, "HTTP 429: slow down (9 attempts)"),
         (Fault(400, "prompt\n\x1btoo long"), 1, "HTTP 400: prompt too long"),
-        (Raw('{"choices": []}'), 1, 'the answer is not a chat completion: {"choices": []}'),
+        (Fault(403, "Forbidden"), 1, "HTTP 403: Forbidden"),
+        (Fault(403, "flagged: my API key"), 1, "HTTP 403: flagged: my API key"),
+        (
+            Raw('{"choices": []}'),
+            4,
+            'the answer is not a chat completion: {"choices": []} (4 attempts)',
+        ),
     ],
 )
 def test_lasting_fault_fails_one_request_and_not_the_batch(fault, attempts, error):
@@ -187,6 +193,7 @@ def test_interrupt_that_does_not_wake_the_main_thread_is_noticed(count):
     [
         (Fault(401, "no"), "wants a key .*set TASKGEN_API_KEY"),
         (Fault(400, "API key not valid"), "wants a key"),
+        (Fault(403, "Invalid API key"), "wants a key"),
         (Fault(404, "The model `m` does not exist."), 'has no model "m"'),
         (Fault(400, "m is not a valid model ID"), 'has no model "m"'),
         (Fault(404, "Not Found"), "usually ends in /v1"),

@@ -135,3 +135,25 @@ def test_a_faulty_prompt_is_explained(source, message):
     Path("mine.txt").write_text(source, encoding="utf-8")
     with pytest.raises(TaskgenError, match=message):
         list(rephrase([task("Save it.")], model=Scripted(), prompt="mine.txt"))
+
+
+@pytest.mark.parametrize("command", ["rephrase in.json", "generate notepad --num-tasks 6"])
+def test_failed_calls_give_status_3_and_a_rerun_asks_only_for_them(cli, command):
+    write_tasks(ledger(6), "in.json")
+    faults = iter([Fault(403, "Your input was flagged")])
+    with ChatServer(lambda body: next(faults, politely(asked(last_text(body))))) as server:
+        flags = ["--llm-rephrase-prob-range", 1, "--rephrase-base-url", server.url]
+        flags += ["--rephrase-extra", '{"top_p": 0.5}']
+        assert "Run this again" in cli(*command.split(), *flags, status=3).stderr
+        before = len(server.requests)
+        cli(*command.split(), *flags)
+    assert len(server.requests) == before + 1
+    assert {body["top_p"] for body in server.requests} == {0.5}
+
+
+@pytest.mark.parametrize(
+    ("extra", "message"),
+    [("{top_p: 1}", "is not JSON"), ("[1]", "a JSON object"), ('{"stream": true}', '"stream"')],
+)
+def test_faulty_extra_fields_are_wrong_usage(cli, extra, message):
+    assert message in cli("rephrase", "in.json", "--rephrase-extra", extra, status=2).stderr

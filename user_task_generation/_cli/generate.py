@@ -25,7 +25,7 @@ from .options import (
     plugin_option,
     seed_option,
 )
-from .rephrase_options import Rephraser, rephrase_options, rephrasing_facts
+from .rephrase_options import Rephraser, rephrase_options, rephrasing_facts, report_failed_calls
 
 _DRY_SHOWN = 5
 
@@ -169,6 +169,9 @@ def _generate_app(
         "seed": str(seed),
     }
     summary(f"Wrote {count_of(written, 'task')} to {path}", facts)
+    failed_calls = report_failed_calls(manifest.rephrasing)
+    if written == num_tasks and failed_calls:
+        return _AppResult(PARTIAL, written, f"{path} (model calls failed)")
     if written == num_tasks:
         return _AppResult(0, written, str(path))
     _explain_shortfall(num_tasks - written, counts["compositions"], counts["dry"])

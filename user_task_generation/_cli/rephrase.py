@@ -9,9 +9,9 @@ from .._core.counting import count_of
 from .._core.probability import ProbabilityRange
 from .._files.replacing import check_output
 from .._files.task_file import manifest_of, read_tasks, write_tasks
-from .console import Progress, summary
+from .console import PARTIAL, Progress, summary
 from .options import PATH, parse_range, seed_option
-from .rephrase_options import Rephraser, rephrase_options, rephrasing_facts
+from .rephrase_options import Rephraser, rephrase_options, rephrasing_facts, report_failed_calls
 
 
 @click.command("rephrase")
@@ -57,3 +57,5 @@ def command(
     assert manifest is not None
     facts = rephrasing_facts(manifest.rephrasing, out) | {"seed": str(seed)}
     summary(f"Wrote {count_of(written, 'task')} to {out}", facts)
+    if report_failed_calls(manifest.rephrasing):
+        raise click.exceptions.Exit(PARTIAL)

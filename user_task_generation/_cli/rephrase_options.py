@@ -14,6 +14,7 @@ from .._files.output import check_writable
 from .._files.task_file import TaskStream
 from .._rephrasing.rephrasing import rephrase
 from .console import Progress
+from .model_options import ModelChoice, server_options
 from .options import PATH, F, WholeNumber
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ _OPTIONS = [
         type=click.Choice(["auto", "local", "server", "stub"], case_sensitive=False),
         default="auto",
         show_default=True,
-        help="auto takes the server if there is a base URL, else local if a model is named or "
+        help="auto takes the server if one is named, else local if a model is named or "
         "there is a CUDA GPU, else the rule-based stub.",
     ),
     click.option(
@@ -34,7 +35,7 @@ _OPTIONS = [
         metavar="NAME",
         help="A model's name or folder.  [default: Qwen/Qwen2.5-VL-7B-Instruct, or the server's]",
     ),
-    click.option("--rephrase-base-url", metavar="URL", help="An OpenAI-compatible server."),
+    server_options("rephrase"),
     click.option(
         "--rephrase-reuse",
         type=WholeNumber(min=0),
@@ -88,16 +89,18 @@ class Rephraser:
         self._prompt: Path | None = options.pop("rephrase_prompt")
         self._reuse, self._cache_dir = options.pop("rephrase_reuse") or 1, options.pop("cache_dir")
         self._kind, self._batch_size = options.pop("rephraser"), options.pop("batch_size")
-        self._name, self._url = options.pop("rephrase_model"), options.pop("rephrase_base_url")
+        self._choice = choice = ModelChoice.take(options, "rephrase")
         self._device, self._precision = options.pop("device"), options.pop("precision")
         self._model: ChatModel | None = None
-        if self._kind == "stub" and (self._name or self._url):
-            raise click.UsageError("--rephraser stub takes no model and no base URL")
-        if self._kind == "server" and self._url is None:
-            raise click.UsageError("--rephraser server needs --rephrase-base-url")
-        if self._kind == "local" and self._url is not None:
-            raise click.UsageError("--rephraser local takes no --rephrase-base-url")
-        chosen = self._kind != "auto" or self._name or self._url or self._prompt
+        if self._kind == "stub" and any(choice):
+            raise click.UsageError("--rephraser stub takes no model and no server")
+        if self._kind == "server" and not choice.is_served:
+            raise click.UsageError(
+                "--rephraser server needs --rephrase-base-url or --rephrase-provider"
+            )
+        if self._kind == "local" and choice.is_served:
+            raise click.UsageError("--rephraser local takes no base URL and no provider")
+        chosen = self._kind != "auto" or any(choice) or self._prompt
         if chosen and not probability.high:
             notice("no task is rephrased until --llm-rephrase-prob-range is above 0")
 
@@ -129,22 +132,17 @@ class Rephraser:
     def _load(self) -> "ChatModel | None":
         if self._model or self._kind == "stub":
             return self._model
-        from .._models.loading import cuda_is_ready, load_model
+        from .._models.loading import cuda_is_ready
 
-        named = self._url is not None or self._name is not None
-        if self._kind == "auto" and not named and not cuda_is_ready():
+        if self._kind == "auto" and not any(self._choice) and not cuda_is_ready():
             self._kind = "stub"
             notice(
                 "rephrasing with the rule-based stub, since there is no CUDA GPU with the llm "
                 "extra; for a model, pass --rephrase-model or --rephrase-base-url"
             )
             return None
-        self._model = load_model(
-            self._name,
-            base_url=self._url,
-            device=self._device,
-            precision=self._precision,
-            batch_size=self._batch_size,
+        self._model = self._choice.load(
+            device=self._device, precision=self._precision, batch_size=self._batch_size
         )
         return self._model
 
@@ -172,6 +170,18 @@ def rephrasing_facts(rephrasing: dict[str, Json] | None, out: Path) -> dict[str,
         )
         facts["receipts"] = _receipts_path(out)
     return facts
+
+
+def report_failed_calls(rephrasing: dict[str, Json] | None) -> bool:
+    """Say how to mend calls that failed, if any did. The exit status is then PARTIAL."""
+    failed = (rephrasing or {}).get("totals", {}).get("failed", 0)
+    if failed:
+        click.echo(
+            f"{count_of(failed, 'model call')} failed, for the reasons in the receipts. "
+            "Run this again: it asks only for what is missing.",
+            err=True,
+        )
+    return bool(failed)
 
 
 def _receipts_path(out: Path) -> Path:

@@ -13,7 +13,8 @@ import msgspec
 from .._core.problems import TaskgenError
 from .._files.manifest import check_version, newest_version
 from .._files.output import StrPath, check_writable
-from .protocol import ChatReply, ChatRequest
+from .protocol import POLL_SECONDS, ChatReply, ChatRequest
+from .reasoning import is_empty
 
 DEFAULT_CACHE_DIR = Path(".taskgen_cache")
 _LOCK_SECONDS = 60
@@ -26,6 +27,16 @@ def cache_key(model: str, endpoint: str, request: ChatRequest) -> bytes:
     return sha256(msgspec.json.encode(parts)).digest()
 
 
+def is_reusable(reply: ChatReply, request: ChatRequest) -> bool:
+    """False if asking again may do better. Older releases stored such replies too."""
+    if reply.error is not None or reply.finish_reason == "error":
+        return False
+    if reply.finish_reason == "length" and 0 < (reply.output_tokens or 0) < request.max_tokens:
+        # Not by our budget, but by the server's context or by thinking that went uncounted.
+        return False
+    return reply.finish_reason == "content_filter" or not is_empty(reply)
+
+
 class ReplyCache:
     def __init__(self, folder: StrPath) -> None:
         self._path = Path(folder) / "replies.sqlite3"
@@ -36,7 +47,7 @@ class ReplyCache:
             (Path(folder) / ".gitignore").write_bytes(b"*\n")
         with self._access():
             self._database = sqlite3.connect(
-                self._path, timeout=_LOCK_SECONDS, isolation_level=None, check_same_thread=False
+                self._path, timeout=POLL_SECONDS, isolation_level=None, check_same_thread=False
             )
             try:
                 self._prepare()
@@ -44,45 +55,54 @@ class ReplyCache:
                 self._database.close()
                 raise
 
-    def get(self, key: bytes) -> ChatReply | None:
+    def get(self, key: bytes, request: ChatRequest) -> ChatReply | None:
         with self._access():
             query = "SELECT CAST(reply AS BLOB) FROM replies WHERE key = ?"
-            row = self._database.execute(query, (key,)).fetchone()
-            return msgspec.json.decode(row[0], type=ChatReply) if row else None
+            if row := self._execute(query, key).fetchone():
+                reply = msgspec.json.decode(row[0], type=ChatReply)
+                if is_reusable(reply, request):
+                    return reply
+                query = "DELETE FROM replies WHERE key = ? AND CAST(reply AS BLOB) = ?"
+                self._execute(query, key, row[0])
+        return None
 
-    def put(self, key: bytes, reply: ChatReply) -> ChatReply:
+    def put(self, key: bytes, request: ChatRequest, reply: ChatReply) -> ChatReply:
         """Store a reply. If another run was first, its reply stands, so that both runs agree."""
+        if not is_reusable(reply, request):
+            return reply
         with self._access():
-            row = (key, msgspec.json.encode(reply).decode())
-            added = self._database.execute("INSERT OR IGNORE INTO replies VALUES (?, ?)", row)
-            if added.rowcount:
+            text = msgspec.json.encode(reply).decode()
+            if self._execute("INSERT OR IGNORE INTO replies VALUES (?, ?)", key, text).rowcount:
                 return reply
-        return self.get(key) or reply
+        return self.get(key, request) or reply
 
     def close(self) -> None:
         with self._lock:
             self._database.close()
 
     def _prepare(self) -> None:
-        execute = self._database.execute
+        execute = self._execute
         (version,) = execute("PRAGMA user_version").fetchone()
         check_version(version, "reply_cache", self._path)
-        deadline = time.monotonic() + _LOCK_SECONDS
-        while True:
-            try:
-                execute("PRAGMA journal_mode = WAL")
-                break
-            except sqlite3.OperationalError as error:
-                # SQLite's own timeout does not cover two processes that switch mode together.
-                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.01)
+        execute("PRAGMA journal_mode = WAL")
         execute("PRAGMA synchronous = NORMAL")
         if not version:
             execute(
                 "CREATE TABLE IF NOT EXISTS replies (key BLOB PRIMARY KEY, reply TEXT NOT NULL)"
             )
             execute(f"PRAGMA user_version = {newest_version('reply_cache')}")
+
+    def _execute(self, statement: str, *values: object) -> sqlite3.Cursor:
+        # SQLite's own wait can't be interrupted, nor does it cover a change of journal mode.
+        deadline = time.monotonic() + _LOCK_SECONDS
+        while True:
+            try:
+                return self._database.execute(statement, values)
+            except sqlite3.OperationalError as error:
+                busy = error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
+                if not busy or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
 
     @contextmanager
     def _access(self) -> Iterator[None]:

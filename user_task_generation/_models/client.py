@@ -4,12 +4,14 @@ import os
 import threading
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
 from msgspec.structs import replace
 
 from .._core.problems import TaskgenError
+from .._files.locking import exclusive
 from .._files.output import StrPath, check_writable, json_line
 from .cache import ReplyCache, cache_key
 from .protocol import ChatModel, ChatReply, ChatRequest
@@ -22,7 +24,8 @@ class ModelClient:
     """Any ChatModel, with a cache and receipts. Threads may share one.
 
     Replies are kept in `cache_dir`, and receipts are appended to the JSON Lines file `receipts`,
-    each as it arrives; None does without. A failed request is not cached, so it is asked again.
+    each as it arrives; None does without. A failed request or an empty reply is not cached, so it
+    is asked again. Only one client at a time may append to a receipts file.
     """
 
     def __init__(
@@ -35,10 +38,16 @@ class ModelClient:
         self._endpoint = str(getattr(model, "endpoint", type(model).__qualname__))
         self._lock = threading.Lock()
         self._receipts = None if receipts is None else Path(receipts)
-        if self._receipts:
-            check_writable(self._receipts)
-            _drop_torn_line(self._receipts)
-        self._cache = None if cache_dir is None else ReplyCache(cache_dir)
+        self._cache = None
+        with ExitStack() as opened:
+            if self._receipts:
+                check_writable(self._receipts)
+                opened.enter_context(exclusive(self._receipts))
+                _drop_torn_line(self._receipts)
+            if cache_dir is not None:
+                self._cache = ReplyCache(cache_dir)
+                opened.callback(self._cache.close)
+            self._opened = opened.pop_all()
 
     def __enter__(self) -> Self:
         return self
@@ -47,8 +56,7 @@ class ModelClient:
         self.close()
 
     def close(self) -> None:
-        if self._cache:
-            self._cache.close()
+        self._opened.close()
 
     def ask(self, request: ChatRequest, *, purpose: str) -> Receipt:
         """One call. If it failed, the receipt has `error`. A fatal fault raises TaskgenError."""
@@ -65,14 +73,14 @@ class ModelClient:
         missing: list[tuple[int, bytes]] = []
         for index, request in enumerate(requests):
             key = cache_key(self.name, self._endpoint, request) if self._cache else b""
-            if self._cache and (reply := self._cache.get(key)):
+            if self._cache and (reply := self._cache.get(key, request)):
                 yield index, self._record(request, reply, purpose, cached=True)
             else:
                 missing.append((index, key))
         for position, reply in self._call([requests[index] for index, _ in missing]):
             index, key = missing[position]
-            if self._cache and reply.error is None:
-                reply = self._cache.put(key, reply)
+            if self._cache:
+                reply = self._cache.put(key, requests[index], reply)
             yield index, self._record(requests[index], reply, purpose, cached=False)
 
     def _call(self, requests: list[ChatRequest]) -> Iterator[tuple[int, ChatReply]]:
@@ -87,6 +95,8 @@ class ModelClient:
                     waiting.remove(position)
                 case _:
                     raise self._broken(f"gave {pair!r:.80}")
+            if reply.finish_reason == "error" and reply.error is None:
+                reply = replace(reply, error="the model reported an error")
             if reply.seconds is None:
                 reply = replace(reply, seconds=round(time.monotonic() - started, 3))
             yield position, reply

@@ -1,10 +1,14 @@
 """A server's chat completion, read into a reply and priced."""
 
+from typing import NamedTuple
+
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from .._core.task import Json
 from .protocol import ChatReply, Message, ToolCall
+from .reasoning import is_empty, split_reasoning
 
 _PRICE_TABLE_NAMES = {"gemini": "google", "xai": "x-ai"}
 
@@ -34,36 +38,68 @@ class _ReplyMessage(Struct):
 
 
 class _Choice(Struct):
-    message: _ReplyMessage
+    message: _ReplyMessage | None = None
     finish_reason: str | None = None
+    error: Json = None
 
 
 class _PromptDetails(Struct):
     cached_tokens: int | None = None
 
 
+class _CompletionDetails(Struct):
+    reasoning_tokens: int | None = None
+
+
 class _Usage(Struct):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    total_tokens: int | None = None
     prompt_tokens_details: _PromptDetails | None = None
+    completion_tokens_details: _CompletionDetails | None = None
     cost: Json = None
 
+    @property
+    def output_tokens(self) -> int | None:
+        """Gemini and xAI bill for thinking, but count it only in the total."""
+        if self.total_tokens is None or self.prompt_tokens is None:
+            return self.completion_tokens
+        return max(self.completion_tokens or 0, self.total_tokens - self.prompt_tokens)
 
-class _Completion(Struct):
-    choices: list[_Choice]
+    @property
+    def has_hidden_tokens(self) -> bool:
+        details = self.completion_tokens_details or _CompletionDetails()
+        uncounted = (self.output_tokens or 0) > (self.completion_tokens or 0)
+        return uncounted or bool(details.reasoning_tokens)
+
+
+class _Body(Struct):
+    choices: list[_Choice] | None = None
     usage: _Usage | None = None
+    error: Json = None
 
 
-def read_completion(text: str, *, model: str, url: str, provider: str | None) -> ChatReply | None:
-    """The reply in a response's body, or None if that is no chat completion."""
+class Completion(NamedTuple):
+    reply: ChatReply
+    thought: bool = False
+    """Whether the model spent tokens on thinking, shown or hidden."""
+
+
+def read_completion(text: str, *, model: str, url: str, provider: str | None) -> Completion | None:
+    """What a response with status 200 holds, or None if it is no chat completion.
+
+    The reply has `error`, in the server's own words, if the body reports one or is empty.
+    """
     try:
-        completion = msgspec.json.decode(text, type=_Completion)
-        choice = completion.choices[0]
-    except (msgspec.DecodeError, RecursionError, IndexError):
+        body = msgspec.json.decode(text, type=_Body)
+    except (msgspec.DecodeError, RecursionError):
         return None
-    message, usage = choice.message, completion.usage or _Usage()
+    if not body.choices and not body.error:
+        return None
+    choice = body.choices[0] if body.choices else _Choice()
+    message, usage = choice.message or _ReplyMessage(), body.usage or _Usage()
     content = message.content or ""
-    return ChatReply(
+    reply = ChatReply(
         text=content if isinstance(content, str) else "".join(part.text for part in content),
         tool_calls=tuple(
             ToolCall(call.id or f"call_{number}", call.function.name or "", _text(call.function))
@@ -72,16 +108,32 @@ def read_completion(text: str, *, model: str, url: str, provider: str | None) ->
         reasoning=message.reasoning_content or message.reasoning or "",
         finish_reason="content_filter" if message.refusal else choice.finish_reason or "stop",
         input_tokens=usage.prompt_tokens,
-        output_tokens=usage.completion_tokens,
+        output_tokens=usage.output_tokens,
         cost=_price(usage, model, url, provider),
         echo=_echo(message),
     )
+    if fault := _fault(reply, body.error or choice.error):
+        return Completion(replace(reply, text="", tool_calls=(), echo={}, error=fault))
+    shown = reply.reasoning or split_reasoning(reply.text)[1]
+    return Completion(reply, bool(shown) or usage.has_hidden_tokens)
+
+
+def _fault(reply: ChatReply, error: Json) -> str | None:
+    if error or reply.finish_reason == "error":
+        detail = error.get("message", error) if isinstance(error, dict) else error
+        return f"the server reported an error: {detail or 'it gave no cause'}"
+    if is_empty(reply) and reply.finish_reason not in ("length", "content_filter"):
+        return "the reply is empty"
+    return None
 
 
 def _echo(message: _ReplyMessage) -> Message:
-    """DeepSeek, Gemini and OpenRouter refuse a history of calls that lacks its reasoning."""
+    """DeepSeek, Gemini, OpenRouter and vLLM want a history of calls to keep its reasoning."""
     echo = _present(
-        reasoning_content=message.reasoning_content, reasoning_details=message.reasoning_details
+        reasoning_content=message.reasoning_content,
+        reasoning_details=message.reasoning_details,
+        # OpenRouter's is only the readable part of its details.
+        reasoning=None if message.reasoning_details else message.reasoning or None,
     )
     calls = message.tool_calls or []
     if calls and (echo or any(call.extra_content for call in calls)):
@@ -107,13 +159,13 @@ def _price(usage: _Usage, model: str, url: str, provider: str | None) -> float |
         return float(usage.cost)
     # A model's name alone gives no price: on the user's own server, it has none.
     hosted = provider is not None or url.startswith("https:")
-    if not hosted or usage.prompt_tokens is None or usage.completion_tokens is None:
+    if not hosted or usage.prompt_tokens is None or usage.output_tokens is None:
         return None
     from genai_prices import Usage, calc_price
 
     tokens = Usage(
         input_tokens=usage.prompt_tokens,
-        output_tokens=usage.completion_tokens,
+        output_tokens=usage.output_tokens,
         cache_read_tokens=(usage.prompt_tokens_details or _PromptDetails()).cached_tokens,
     )
     try:

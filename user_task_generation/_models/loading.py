@@ -2,10 +2,14 @@
 
 import os
 import shutil
+from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
 
+import msgspec
+
 from .._core.problems import TaskgenError, needs_extra, suggest
+from .._core.task import Json
 from .endpoints import PROVIDERS, Endpoint
 from .protocol import ChatModel
 
@@ -25,13 +29,15 @@ def load_model(
     precision: str | None = None,
     batch_size: int = DEFAULT_BATCH_SIZE,
     timeout: float | None = None,
+    extra: Mapping[str, Json] | None = None,
 ) -> ChatModel:
     """A local model, or one on an OpenAI-compatible server. Weights load on the first call.
 
     `provider` is "local", "openai" or another well-known endpoint. Without one, a `base_url`
     means that server, and no `base_url` means local. `device` and `precision` (bf16, fp16 or
     fp32) are for local models. On a server, `batch_size` bounds the requests in flight, and
-    `timeout` the seconds of one attempt.
+    `timeout` the seconds of one attempt. `extra` has more fields for each request's body, such as
+    `reasoning_effort`; they replace ours, and None removes one.
     """
     provider = None if provider is None else provider.strip().lower()
     if provider not in (None, "local", *PROVIDERS):
@@ -42,6 +48,8 @@ def load_model(
     if provider == "local" or (provider is None and base_url is None):
         if base_url is not None:
             raise TaskgenError("a local model takes no base URL; leave out one or the other")
+        if extra:
+            raise TaskgenError("extra request fields are for a server, not for a local model")
         return _local(name or DEFAULT_LOCAL_MODEL, device, precision, batch_size)
     if device or precision:
         raise TaskgenError("the device and the precision are for local models, not for a server")
@@ -53,8 +61,27 @@ def load_model(
         _require("openai", "genai_prices")
         from .server import ServerModel
     return ServerModel(
-        name, endpoint, provider=provider, concurrency=batch_size, timeout=_seconds(timeout)
+        name,
+        endpoint,
+        provider=provider,
+        concurrency=batch_size,
+        timeout=_seconds(timeout),
+        extra=checked_extra(extra or {}),
     )
+
+
+def checked_extra(extra: object) -> dict[str, Json]:
+    """A copy of a user's request fields. Raises if one would break the conversation."""
+    try:
+        fields = msgspec.json.decode(msgspec.json.encode(extra), type=dict[str, Json])
+    except (TypeError, msgspec.MsgspecError):
+        raise TaskgenError(
+            'the extra request fields must be a JSON object, such as {"reasoning_effort": "none"}'
+        ) from None
+    for name in ("model", "messages", "tools", "stream"):
+        if fields.get(name, False) is not False:
+            raise TaskgenError(f'taskgen sets "{name}" itself; leave it out of the extra fields')
+    return fields
 
 
 def cuda_is_ready() -> bool:

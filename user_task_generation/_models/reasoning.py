@@ -2,6 +2,8 @@
 
 import re
 
+from .protocol import ChatReply
+
 _TAG = re.compile(r"<(/?)(?:think|thinking|thought|reasoning)>|\[(/?)(?-i:THINK)\]", re.IGNORECASE)
 
 
@@ -23,3 +25,8 @@ def split_reasoning(text: str) -> tuple[str, str]:
         start, inside = tag.end(), not closes
     (private if inside else visible).append(text[start:])
     return "".join(visible).strip(), "\n".join(filter(None, map(str.strip, private)))
+
+
+def is_empty(reply: ChatReply) -> bool:
+    """Whether a reply neither says nor calls anything, whatever it thought."""
+    return not reply.tool_calls and not split_reasoning(reply.text)[0]

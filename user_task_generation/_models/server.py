@@ -4,7 +4,7 @@ import os
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import PurePosixPath, PureWindowsPath
 from queue import Empty, SimpleQueue
@@ -19,10 +19,10 @@ from .._core.notices import notice
 from .._core.problems import TaskgenError
 from .._core.task import Json
 from . import server_faults as faults
-from .completions import read_completion
+from .completions import Completion, read_completion
 from .endpoints import Endpoint
 from .protocol import POLL_SECONDS, ChatReply, ChatRequest
-from .reasoning import split_reasoning
+from .reasoning import is_empty
 from .receipts import known_sum
 from .slots import Slots
 
@@ -32,12 +32,16 @@ FIRST_PAUSE_SECONDS = 0.5
 _LONGEST_PAUSE_SECONDS = 300
 _CONNECT_SECONDS = 10
 _REASONING_TOKENS = 4096
+_BUDGETS = {"max_tokens", "max_completion_tokens"}
 
 _Arrivals: TypeAlias = SimpleQueue[tuple[int, ChatReply] | Exception]
 
 
 class ServerModel:
-    """At most `concurrency` requests are in flight, however many threads call it."""
+    """At most `concurrency` requests are in flight, however many threads call it.
+
+    `extra` has fields for each request's body. They replace ours, and None removes one.
+    """
 
     def __init__(
         self,
@@ -47,13 +51,15 @@ class ServerModel:
         provider: str | None,
         concurrency: int,
         timeout: float,
+        extra: Mapping[str, Json],
     ) -> None:
-        self.endpoint = endpoint.url
+        self.endpoint = self.base_url = endpoint.url
+        self.extra = dict(extra)
         self._address, self._concurrency = endpoint, concurrency
         self._provider = provider or endpoint.provider
         self._slots = Slots(concurrency, timeout=timeout, url=endpoint.url)
         self._refused: set[str] = set()
-        self._reached = self._answered = False
+        self._reached = self._answered = self._thinks = False
         self._jitter = Random()
         withheld = {} if self._provider == "openai" else _without_ambient_headers()
         self._client = openai.OpenAI(
@@ -73,14 +79,21 @@ class ServerModel:
             # llama-server and vLLM name a model by its path, which stored files must not hold.
             self.name = PureWindowsPath(self._model).name
             self.endpoint += f" {self._model}"
+        if extra:
+            self.endpoint += f" {msgspec.json.encode(self.extra, order='sorted').decode()}"
 
     def chat(self, requests: Sequence[ChatRequest], /) -> Iterator[tuple[int, ChatReply]]:
         stop = threading.Event()
         waiting = deque(enumerate(requests))
         arrived: _Arrivals = SimpleQueue()
 
+        # A permit comes back once the caller has dealt with a reply, as by storing it. So a kill
+        # loses no more replies than there can be requests in flight.
+        senders = min(self._concurrency, len(requests))
+        permits = threading.Semaphore(senders)
+
         def work() -> None:
-            while not stop.is_set():
+            while permits.acquire() and not stop.is_set():
                 try:
                     index, request = waiting.popleft()
                 except IndexError:
@@ -93,42 +106,60 @@ class ServerModel:
 
         try:
             # Not an executor: its threads would hold up Ctrl-C until a stalled request ends.
-            for _ in range(min(self._concurrency, len(requests))):
+            for _ in range(senders):
                 threading.Thread(target=work, daemon=True).start()
             for _ in requests:
                 if isinstance(result := _next_of(arrived), Exception):
                     raise result
                 yield result
+                permits.release()
         finally:
             stop.set()
+            permits.release(senders + 1)
 
     def _answer(self, request: ChatRequest, stop: threading.Event) -> ChatReply:
         started = time.monotonic()
-        reply = self._retrying(request, stop)
-        if _spent_on_reasoning(reply, request):
-            roomier = replace(request, max_tokens=request.max_tokens + _REASONING_TOKENS)
-            reply = _billed_with(self._retrying(roomier, stop), reply)
+        roomier = replace(request, max_tokens=request.max_tokens + _REASONING_TOKENS)
+        asked = roomier if self._thinks else request
+        first = self._retrying(asked, stop)
+        reply = first.reply
+        may_grow = asked is request and not _BUDGETS & self.extra.keys()
+        if may_grow and _cut_off_by_thinking(first, request):
+            reply = _billed_with(self._retrying(roomier, stop).reply, reply)
+            # Later requests get the room at once, so that each is not paid for twice.
+            self._thinks |= reply.error is None and "max_tokens" not in self._refused
         return replace(reply, seconds=round(time.monotonic() - started, 3))
 
-    def _retrying(self, request: ChatRequest, stop: threading.Event) -> ChatReply:
+    def _retrying(self, request: ChatRequest, stop: threading.Event) -> Completion:
         failures = 0
+        spent = ChatReply()
         while True:
             try:
                 with self._slots.attempt():
                     if stop.is_set():
-                        return ChatReply(error="the run was stopped")
+                        return Completion(ChatReply(error="the run was stopped"))
                     body = self._body(request)
-                    return self._send(body)
+                    reply, thought = self._send(body)
             except openai.APIError as error:
-                if refused := faults.refused_parameters(error) & body.keys():
+                if refused := faults.refused_parameters(error) & body.keys() - self.extra.keys():
                     self._refused |= refused
                     continue
+                fault = faults.describe(error, self._address)
                 pause = self._pause_after(error, failures)
-                if pause is None:
-                    tries = f" ({failures + 1} attempts)" if failures else ""
-                    return ChatReply(error=faults.describe(error, self._address) + tries)
+            else:
+                spent = _billed_with(reply, spent)
+                if reply.error is None:
+                    return Completion(spent, thought)
+                fault = faults.excerpt(reply.error, self._address)
+                pause = self._backoff(failures) if failures < RETRIES else None
+            if pause is None:
+                tries = f" ({failures + 1} attempts)" if failures else ""
+                return Completion(ChatReply(error=fault + tries))
             failures += 1
             stop.wait(pause)
+
+    def _backoff(self, failures: int) -> float:
+        return FIRST_PAUSE_SECONDS * 2.0 ** min(failures, 5) * self._jitter.uniform(0.75, 1)
 
     def _pause_after(self, error: openai.APIError, failures: int) -> float | None:
         """Seconds until the next attempt, or None for no more. Raises if the fault is fatal."""
@@ -144,7 +175,7 @@ class ServerModel:
             return None
         asked = faults.retry_after(error)
         if asked is None:
-            return FIRST_PAUSE_SECONDS * 2.0 ** min(failures, 5) * self._jitter.uniform(0.75, 1)
+            return self._backoff(failures)
         if asked > _LONGEST_PAUSE_SECONDS:
             raise TaskgenError(
                 f"{self._address.url} asks for a wait of {asked / 60:,.0f} minutes "
@@ -167,18 +198,21 @@ class ServerModel:
         if "max_tokens" in refused:
             # Reasoning models refuse it, and their own budget has to cover the reasoning too.
             body["max_completion_tokens"] = request.max_tokens + _REASONING_TOKENS
-        return {name: value for name, value in body.items() if name not in refused}
+        if _BUDGETS & self.extra.keys():
+            refused |= _BUDGETS
+        body = {name: value for name, value in body.items() if name not in refused} | self.extra
+        return {name: value for name, value in body.items() if value is not None}
 
-    def _send(self, body: dict[str, Json]) -> ChatReply:
+    def _send(self, body: dict[str, Json]) -> Completion:
         text = self._client.post("/chat/completions", body=body, cast_to=str)
         self._reached = True
         url = self._address.url
-        if reply := read_completion(text, model=self._model, url=url, provider=self._provider):
+        if read := read_completion(text, model=self._model, url=url, provider=self._provider):
             self._answered = True
-            return reply if "tools" in body else replace(reply, echo={})
+            return read if "tools" in body else read._replace(reply=replace(read.reply, echo={}))
         fault = f"the answer is not a chat completion: {faults.excerpt(text, self._address)}"
         if self._answered or text.lstrip().startswith("{"):
-            return ChatReply(error=fault)
+            return Completion(ChatReply(error=fault))
         raise TaskgenError(f"{url}: {fault}; check the base URL, which usually ends in /v1")
 
     def _only_model(self) -> str:
@@ -221,12 +255,15 @@ def _without_ambient_headers() -> dict[str, Any]:
     return {name: openai.Omit() for name in names if name.lower() != "authorization"}
 
 
-def _spent_on_reasoning(reply: ChatReply, request: ChatRequest) -> bool:
-    used_up = reply.finish_reason == "length" and (reply.output_tokens or 0) >= request.max_tokens
-    return used_up and not reply.tool_calls and not split_reasoning(reply.text)[0]
+def _cut_off_by_thinking(completion: Completion, request: ChatRequest) -> bool:
+    reply = completion.reply
+    unseen = is_empty(reply) and (reply.output_tokens or request.max_tokens) >= request.max_tokens
+    return reply.finish_reason == "length" and (completion.thought or unseen)
 
 
 def _billed_with(reply: ChatReply, wasted: ChatReply) -> ChatReply:
+    if wasted.input_tokens is None:
+        return reply
     return replace(
         reply,
         input_tokens=known_sum(reply.input_tokens, wasted.input_tokens),

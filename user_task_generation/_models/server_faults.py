@@ -10,6 +10,7 @@ from .._core.problems import TaskgenError
 from .endpoints import Endpoint
 
 _WRONG_KEY = re.compile(r"api[ _]key", re.IGNORECASE)
+_FLAGGED = re.compile(r"flagged|moderation|guardrail|content[ _](policy|filter)", re.IGNORECASE)
 _WRONG_MODEL = re.compile(
     r"model_not_found|(invalid|unknown|not a valid) model|is pinned to"
     r"|model\b.{0,120}?\b(not exist|not found)",
@@ -54,7 +55,12 @@ def fatal(error: openai.APIError, endpoint: Endpoint, model: str | None) -> Task
     if not isinstance(error, openai.APIStatusError):
         return None
     status, words = error.status_code, error.response.text[:2000]
-    if status in (401, 403) or (status == 400 and _WRONG_KEY.search(words)):
+    if status in (400, 403) and _FLAGGED.search(words):
+        # The message may quote the prompt, so its other words prove nothing.
+        return None
+    # A 403 can be about one prompt, unless the request had none.
+    about_the_key = _WRONG_KEY.search(words) or (status == 403 and model is None)
+    if status == 401 or (status in (400, 403) and about_the_key):
         fault = "refused the key" if endpoint.key else "wants a key"
         mend = f"set {endpoint.key_variable} to a key that it accepts"
     elif status == 402 or error.code == "insufficient_quota":

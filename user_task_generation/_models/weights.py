@@ -28,13 +28,12 @@ def load_engine(source: str, *, device: str, dtype: str | None) -> Engine:
             # Stated, or transformers would stop to ask on the terminal whether to run the code.
             config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
             tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
-            if not tokenizer.chat_template:
-                raise TaskgenError(f"{source} has no chat template; use a chat or instruct model")
+            tokenizer.chat_template = tokenizer.chat_template or _processor_template(source)
             model = _model_class(config).from_pretrained(
                 source,
                 dtype=precision,
                 device_map="auto" if device == "auto" and place.type == "cuda" else place,
-                attn_implementation=attention(place, precision),
+                attn_implementation=attention(place, precision, config),
                 trust_remote_code=False,
             )
     except (OSError, ValueError, RuntimeError, MemoryError, SafetensorError) as error:
@@ -55,7 +54,7 @@ def best_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16
 
 
-def attention(device: torch.device, dtype: torch.dtype) -> str | None:
+def attention(device: torch.device, dtype: torch.dtype, config: Any) -> str | None:
     """FlashAttention 2 where it can run. None has transformers take SDPA if the model has it."""
     if device.type != "cuda" or dtype == torch.float32 or not _is_ampere_or_later(device):
         return None
@@ -64,7 +63,33 @@ def attention(device: torch.device, dtype: torch.dtype) -> str | None:
         import flash_attn  # type: ignore[import-not-found]  # noqa: F401
     except ImportError:
         return None
-    return "flash_attention_2"
+    return "flash_attention_2" if _supports_flash_attention(config) else None
+
+
+def _supports_flash_attention(config: Any) -> bool:
+    """transformers raises if it is asked of a model, or of a part of one, that lacks it."""
+    for classes in (
+        transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING,
+        transformers.MODEL_FOR_CAUSAL_LM_MAPPING,
+        transformers.MODEL_MAPPING,
+    ):
+        if type(config) in classes:
+            if not getattr(classes[type(config)], "_supports_flash_attn", False):
+                return False
+            break
+    parts = (getattr(config, name, None) for name in config.sub_configs)
+    return all(_supports_flash_attention(part) for part in parts if part is not None)
+
+
+def _processor_template(source: str) -> str:
+    """Some models with vision keep their chat template only in their processor's file."""
+    try:
+        file = Path(source, "chat_template.json")
+        if not Path(source).is_dir():
+            file = Path(huggingface_hub.hf_hub_download(source, file.name))
+        return str(json.loads(file.read_bytes())["chat_template"])
+    except (OSError, KeyError, huggingface_hub.errors.EntryNotFoundError):
+        raise TaskgenError(f"{source} has no chat template; use a chat or instruct model") from None
 
 
 def _is_ampere_or_later(device: torch.device) -> bool:
