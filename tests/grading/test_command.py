@@ -95,7 +95,6 @@ def test_calls_saved_on_windows_are_read(run, encoding):
         ([], "holds no calls"),
         ([line("zz")], "is it the right file?"),
         ([line("a"), {"task_id": "b"}], "calls.jsonl:2:1"),
-        ([{"task_id": "a", "calls": [{"name": "Put", "args": {}}]}], '"args" and no "arguments"'),
     ],
 )
 def test_bad_calls_are_refused_and_the_old_grades_stay(run, lines, message):

@@ -10,6 +10,7 @@ from .._templates.json_template import JsonTemplate
 from .._templates.references import ReferenceText
 from .._templates.template import Condition, Template
 from ..argument_value_generator._binding import Binding
+from .argument_paths import ArgumentPath
 
 # The JSON types that a value can have; None for any.
 Types: TypeAlias = frozenset[str] | None
@@ -45,6 +46,8 @@ class Argument(Struct, frozen=True):
     creates: str | None
     uses: str | None
     deletes: str | None
+    unordered: tuple[ArgumentPath, ...]
+    null_clears: tuple[ArgumentPath, ...]
     node: Node
 
     @property

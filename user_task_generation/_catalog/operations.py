@@ -5,6 +5,7 @@ from .._core.problems import suggest
 from .._core.task import Json
 from .._files.node import Node
 from ..argument_value_generator._files import AssetFiles
+from .argument_paths import read_paths
 from .model import Argument, Operation, Wording
 from .texts import read_constraints, read_json_template, read_wordings
 from .value_sources import read_source
@@ -82,16 +83,19 @@ def _argument(node: Node, earlier: dict[str, Argument], files: AssetFiles) -> Ar
         message = '"probability" has no effect on a required argument; add "optional": true'
         node.member("probability").warning("no-effect", message, key=True)
     value_func = node.child("value_func")
+    schema = _schema(node.child("schema"))
     return Argument(
         name=node.value["name"],
         description=node.get("description", ""),
         optional=optional,
         probability=node.get("probability", 0.5) if optional else 1,
         source=read_source(value_func, earlier, files) if value_func else None,
-        schema=_schema(node.child("schema")),
+        schema=schema,
         creates=node.get("creates"),
         uses=node.get("uses"),
         deletes=node.get("deletes"),
+        unordered=read_paths(node, "unordered", schema),
+        null_clears=read_paths(node, "null_clears", schema),
         node=node,
     )
 

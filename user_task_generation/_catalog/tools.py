@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from .._core.task import Json
 from .app import Catalog
+from .argument_paths import ArgumentPath
 from .model import Argument, Operation, Types
 
 
@@ -17,6 +18,8 @@ class Tool(Struct, frozen=True):
         parameters: the JSON Schema of its arguments, as one object.
         selects: each target that it sets, and the argument that names the target, if one does.
         within: the targets that it depends on; None if its author didn't say.
+        unordered: the lists whose order does not count.
+        null_clears: the places where null is a value, and not the same as leaving one out.
     """
 
     name: str
@@ -29,6 +32,8 @@ class Tool(Struct, frozen=True):
     removes: tuple[str, ...] = ()
     selects: dict[str, str | None] = {}
     within: tuple[str, ...] | None = None
+    unordered: tuple[ArgumentPath, ...] = ()
+    null_clears: tuple[ArgumentPath, ...] = ()
 
 
 FINISH = Tool(
@@ -87,6 +92,8 @@ def _tool(operation: Operation, used: dict[tuple[str, str], list[Types]]) -> Too
         operation.removes,
         {target: _argument_naming(target, operation) for target in operation.selects},
         operation.within,
+        tuple(path for one in arguments.values() for path in one.unordered),
+        tuple(path for one in arguments.values() for path in one.null_clears),
     )
 
 

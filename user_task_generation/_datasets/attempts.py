@@ -1,23 +1,21 @@
 """Recorded calls: another harness's, `simulate`'s transcripts, or a list in memory."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import get_args
 
 import msgspec
 from msgspec import Struct
 
-from .._core.problems import TaskgenError, invalid_file
+from .._core.problems import TaskgenError
 from .._core.task import Json
 from .._files.json_stream import convert_record, read_records
 from .._files.manifest import read_manifest
 from .._files.output import StrPath
 from .._grading.verdict import Verdict
-from .._runtime.calls import Call, Status
+from .._runtime.calls import Call
+from .call_shapes import calls_in, plain_calls
 
 IN_MEMORY = "the list of attempts"
 _SHAPE = "a line of {task_id, calls: [{name, arguments}]}"
-# Read as a call with no arguments, one of these would fail an agent that did nothing wrong.
-_OTHER_NAMES_FOR_ARGUMENTS = ("args", "input", "parameters", "params", "kwargs", "Arguments")
 
 
 class RecordedAttempt(Struct, frozen=True):
@@ -64,28 +62,7 @@ def listed_attempts(attempts: object) -> list[tuple[int, RecordedAttempt]]:
 
 def _attempt(record: Json, path: StrPath, line: int) -> RecordedAttempt:
     if isinstance(record, dict):
-        calls = record["calls"] if "calls" in record else _calls_in(record.get("messages"))
+        calls = record["calls"] if "calls" in record else calls_in(record.get("messages"))
         if isinstance(calls, list | tuple):
-            record["calls"] = [_plain_call(call, path, line) for call in calls]
+            record["calls"] = plain_calls(calls)
     return convert_record(record, RecordedAttempt, path=path, line=line, what=_SHAPE)
-
-
-def _calls_in(messages: Json) -> list[Json] | None:
-    """The calls of a conversation in OpenAI's chat format, such as a row of our exports."""
-    if not isinstance(messages, list) or not all(isinstance(one, dict) for one in messages):
-        return None
-    groups = [message.get("tool_calls") or [] for message in messages]
-    return [call for group in groups for call in (group if isinstance(group, list) else [group])]
-
-
-def _plain_call(call: Json, path: StrPath, line: int) -> Json:
-    if not isinstance(call, dict):
-        return call
-    # An entry of OpenAI's tool_calls holds the name and the arguments under "function".
-    inner = call["function"] if isinstance(call.get("function"), dict) else call
-    for key in () if "arguments" in inner else _OTHER_NAMES_FOR_ARGUMENTS:
-        if key in inner:
-            message = f'a call has "{key}" and no "arguments"; rename it'
-            raise invalid_file(path, "wrong-record", message, line)
-    status = call.get("status")
-    return inner | {"status": status if status in get_args(Status) else None}

@@ -3,31 +3,86 @@
 from collections.abc import Callable
 from datetime import date, datetime
 from functools import partial
+from typing import NamedTuple
 
+from .._catalog.argument_paths import ArgumentPath
+from .._catalog.tools import Tool
+from .._catalog.value_schemas import default_of, item_schema, property_schemas
 from .._core.task import Json
-from .._runtime.parameters import member_schema
 from .._templates.moments import parse_moment
 from .case import Case
 from .expected import ExpectedCall
 
+_LEFT_OUT = object()
+
 
 def differences(case: Case, expected: ExpectedCall, arguments: dict[str, Json]) -> list[str]:
     """The names of the arguments that are wrong, missing or unwanted."""
-    tool = case.tools.get(expected.name)
-    schema = tool.parameters if tool else {}
-    return [
-        name
-        for name in expected.arguments | arguments
-        if not _agrees(case, expected.arguments.get(name), arguments.get(name), name, schema)
-    ]
+    tool = case.tools.get(expected.name) or Tool(expected.name, "", {})
+    return _ArgumentComparison(case, tool).differing(
+        expected.arguments, arguments, tool.parameters, ()
+    )
 
 
-def _agrees(case: Case, wanted: Json, got: Json, name: str, schema: Json) -> bool:
-    if wanted is None or got is None:
-        # To leave an argument out is to send its default.
-        default = member_schema(schema, name).get("default")
-        wanted, got = (default if value is None else value for value in (wanted, got))
-    return same_value(case, wanted, got)
+class _ArgumentComparison(NamedTuple):
+    """Compares values as a tool's schema and declarations say, at any depth."""
+
+    case: Case
+    tool: Tool
+
+    def differing(
+        self, wanted: dict[str, Json], got: dict[str, Json], schema: Json, path: ArgumentPath
+    ) -> list[str]:
+        # Most members are simply equal, and need no look at the schema.
+        doubtful = [
+            key
+            for key in wanted | got
+            if not (key in wanted and key in got and _is_identical(wanted[key], got[key]))
+        ]
+        parts = property_schemas(schema, self.tool.parameters) if doubtful else {}
+        differing = []
+        for key in doubtful:
+            part, inner = parts.get(key, {}), (*path, key)
+            one, other = (self._meant(given, key, part, inner) for given in (wanted, got))
+            if not self._same(one, other, part, inner):
+                differing.append(key)
+        return differing
+
+    def _meant(self, members: dict[str, Json], key: str, schema: Json, path: ArgumentPath) -> Json:
+        """To leave a member out is to send its default, and so is a null that clears nothing."""
+        if members.get(key) is not None or (key in members and path in self.tool.null_clears):
+            return members[key]
+        default = default_of(schema, self.tool.parameters)
+        return _LEFT_OUT if default is None else default
+
+    def _same(self, wanted: Json, got: Json, schema: Json, path: ArgumentPath) -> bool:
+        if wanted is _LEFT_OUT and isinstance(got, dict) and got:
+            # An object that only spells out its defaults says nothing.
+            wanted = {}
+        if isinstance(wanted, dict) and isinstance(got, dict):
+            return not self.differing(wanted, got, schema, path)
+        if not (isinstance(wanted, list | tuple) and isinstance(got, list | tuple)):
+            return same_value(self.case, wanted, got)
+        if len(wanted) != len(got):
+            return False
+        same = partial(self._same, schema=item_schema(schema, self.tool.parameters), path=path)
+        if path not in self.tool.unordered:
+            return all(map(same, wanted, got))
+        spare = list(got)
+        for item in wanted:
+            at = next((at for at, other in enumerate(spare) if self._pairs(item, other, same)), -1)
+            if at < 0:
+                return False
+            del spare[at]
+        return True
+
+    def _pairs(self, wanted: Json, got: Json, same: Callable[[Json, Json], bool]) -> bool:
+        """A list directly inside an unordered one, such as a point, keeps its own order."""
+        return same_value(self.case, wanted, got) if isinstance(wanted, list) else same(wanted, got)
+
+
+def _is_identical(wanted: Json, got: Json) -> bool:
+    return type(wanted) is type(got) and not isinstance(got, list | dict) and wanted == got
 
 
 def same_value(case: Case, wanted: Json, got: Json) -> bool:

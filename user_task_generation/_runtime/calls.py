@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import msgspec
 from msgspec import Struct
 
+from .._catalog.argument_paths import ArgumentPath
 from .._catalog.tool_names import functions, safe_names
 from .._catalog.tools import Tool
 from .._core.json_schema import compile_schema
@@ -81,7 +82,7 @@ class Toolkit:
             return CheckedCall(name, None, values, refusal)
         if not self._check_values:
             return CheckedCall(tool.name, tool, values, fault or _wrong_names(tool, values))
-        values = _without_optional_nulls(values, tool.parameters)
+        values = _without_optional_nulls(tool, values, tool.parameters, ())
         if tool.name not in self._validators:
             self._validators[tool.name] = compile_schema(tool.parameters)
         return CheckedCall(tool.name, tool, values, fault or self._validators[tool.name](values))
@@ -110,15 +111,19 @@ def _wrong_names(tool: Tool, values: dict[str, Json]) -> str | None:
     return None
 
 
-def _without_optional_nulls(value: Json, schema: dict[str, Json]) -> Json:
+def _without_optional_nulls(
+    tool: Tool, value: Json, schema: dict[str, Json], path: ArgumentPath
+) -> Json:
     """Under OpenAI's strict mode, a model can only leave an argument out by sending null."""
     if isinstance(value, list):
-        return [_without_optional_nulls(item, member_schema(schema, 0)) for item in value]
+        return [
+            _without_optional_nulls(tool, item, member_schema(schema, 0), path) for item in value
+        ]
     if not isinstance(value, dict):
         return value
     optional = schema.get("properties", {}).keys() - required_by(schema)
     return {
-        key: _without_optional_nulls(member, member_schema(schema, key))
+        key: _without_optional_nulls(tool, member, member_schema(schema, key), (*path, key))
         for key, member in value.items()
-        if member is not None or key not in optional
+        if member is not None or key not in optional or (*path, key) in tool.null_clears
     }
