@@ -126,6 +126,11 @@ def one_of(value, description=""):
             {"task_id": one_of(1), "owner_id": one_of(2, "The new owner.")},
             "Edit task 1 to set the owner ID to 2.",
         ),
+        (
+            "modify_order",
+            {"order_id": one_of(1), "item_ids": one_of([2]), "new_item_ids": one_of([3])},
+            "Modify order 1 for item IDs 2 to set the item IDs to 3.",
+        ),
         ("create_tags", {"tags": one_of(["red", "blue"])}, "Create the tags red and blue."),
         ("add_comment", {"comment": one_of("Well done")}, 'Add the comment "Well done".'),
         ("check_in_dog", {"dog_id": one_of(5)}, "Check in dog 5."),

@@ -1,33 +1,52 @@
 """`taskgen import`."""
 
-from functools import partial
 from pathlib import Path
 
 import click
 
 from .._authoring.importing.importing import default_name, import_tools
-from .._authoring.importing.sources import read_definitions
+from .._authoring.importing.sources import Source, definitions_in, read_definitions
+from .._authoring.new_app import vacant_files
 from .._core.counting import count_of
+from .._core.problems import needs_extra
+from .._mcp.command import server_command
 from .console import PARTIAL, Progress, summary, table
-from .options import PATH, asset_dir_option
+from .options import asset_dir_option
+from .server_options import timeout_option
 
 
 @click.command("import")
-@click.argument("path", metavar="FILE", type=PATH)
-@click.option("--app-name", metavar="NAME", help="The app's name.  [default: from FILE's name]")
+@click.argument("source", metavar="FILE")
+@click.option(
+    "--mcp",
+    "is_command",
+    is_flag=True,
+    help="FILE is a command that starts an MCP server over stdio. No tool is called.",
+)
+@timeout_option
+@click.option(
+    "--app-name", metavar="NAME", help="The app's name.  [default: FILE's or the server's]"
+)
 @asset_dir_option
-def command(path: Path, app_name: str | None, asset_dir: Path) -> None:
+def command(
+    source: str, is_command: bool, timeout: float, app_name: str | None, asset_dir: Path
+) -> None:
     """Turn tool definitions into an app, with one composition for each tool. It never overwrites.
 
-    FILE holds OpenAI tools, MCP's tools/list, OpenAPI 3 in JSON or YAML, or BFCL functions.
+    FILE holds a chat API's tools, MCP's tools/list, OpenAPI in JSON or YAML, or BFCL functions.
 
     \b
-    Example:
+    Examples:
       taskgen import petstore.yaml --app-name petstore
+      taskgen import --mcp "python server.py"
     """
-    name = default_name(path.name.partition(".")[0]) if app_name is None else app_name
-    with Progress(path.name, unit="tools") as progress:
-        done = import_tools(partial(read_definitions, path), name, asset_dir, progress.update)
+    if app_name is not None:
+        vacant_files(app_name, asset_dir)
+    tools = _of_server(source, timeout) if is_command else read_definitions(Path(source))
+    own_name = tools.name if is_command else Path(source).name.partition(".")[0]
+    with Progress(own_name, unit="tools") as progress:
+        name = default_name(own_name) if app_name is None else app_name
+        done = import_tools(tools, name, asset_dir, progress.update)
     name, primitives, compositions = done.files
     summary(
         f"Wrote the app {name}, with {count_of(done.operations, 'operation')}",
@@ -37,5 +56,18 @@ def command(path: Path, app_name: str | None, asset_dir: Path) -> None:
         if rows:
             click.echo(heading, err=True)
             table(rows)
+    click.echo(
+        "The app has no data, so its tasks may name things that the real one lacks. "
+        "`taskgen verify` keeps the tasks that work there.",
+        err=True,
+    )
     if done.left_out:
         raise click.exceptions.Exit(PARTIAL)
+
+
+def _of_server(command: str, timeout: float) -> Source:
+    with needs_extra("mcp", "--mcp"):
+        from .._mcp.client import list_tools
+
+    name, tools = list_tools(server_command(command), timeout)
+    return definitions_in(tools, name)

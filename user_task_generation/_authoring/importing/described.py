@@ -80,6 +80,8 @@ def _text_form(schema: dict[str, Json], hint: Hint, sample: Sampler) -> dict[str
     examples = _items(introduced[1], loosely=True) if introduced else []
     if not examples and _ISO.search(said) and kind in (None, "id") and "duration" not in said:
         return {"format": "date-time" if re.search("(?i)time|3339", said) else "date"}
+    if kind == "postal_code" and examples:
+        kind = "id"
     if kind not in (None, "id"):
         examples += [one for one in schema.get("examples", ()) if isinstance(one, str) and one]
     return _like(examples, kind, lambda: sample(schema, hint)) if examples else {}

@@ -57,12 +57,13 @@ def effect_of(tool: Definition, action: Action) -> Effect:
     if action.kind not in ("update", "delete") and any(map(_disclaims_changes, sentences)):
         return _read("its description says that it changes nothing")
     if action.kind in _WRITES and action.verb not in _NEUTRAL and not action.is_from_description:
-        return Effect(False)
+        is_disputed = not tool.method and _reports(sentences[0])
+        return _write(f'its name says "{action.verb}"') if is_disputed else Effect(False)
     if sign := _sign_of_write(tool, action, sentences):
         return _write(sign)
     if action.kind in _READS and not action.is_from_description:
         return _read("it is a POST, but its verb reads") if tool.method else Effect(True)
-    if not tool.method and _reports(sentences[0]):
+    if not tool.method and (action.verb in _TWO_SIDED or _reports(sentences[0])):
         return _read("its description starts like a read")
     return Effect(False) if tool.method else _write("nothing says whether it changes anything")
 
@@ -108,7 +109,7 @@ def _sign_of_write(tool: Definition, action: Action, sentences: list[str]) -> st
     if _reports(sentences[0]):
         return ""
     is_loose = action.verb == "check" or (action.verb == "list" and not action.is_plural)
-    if is_loose and has_object and _base(first) != "check":
+    if is_loose and has_object and _base(first) not in ("check", *_TWO_SIDED):
         return f'its description says "{first}"'
     if action.verb in _TWO_SIDED and (action.verb == "verify" or _names_a_record(tool)):
         return f'"{action.verb}" may change what it acts on'

@@ -57,11 +57,10 @@ def default_name(text: str) -> str:
 
 
 def import_tools(
-    read: Callable[[], Source], name: str, asset_dir: Path, on_progress: Callable[[int], None]
+    found: Source, name: str, asset_dir: Path, on_progress: Callable[[int], None]
 ) -> Imported:
-    """`read` is called only once the name is known to be free."""
     files = vacant_files(name, asset_dir)
-    source, definitions, notes = read()
+    source, definitions, notes = found
     left_out: list[tuple[str, str]] = []
     notes += [
         (one.name, "it is deprecated, so it was skipped")

@@ -50,7 +50,7 @@ def selectors(action: Action, fields: list[Field]) -> list[Field]:
         one
         for one in fields
         if one is not subject
-        and _is_scalar(one)
+        and (_is_scalar(one) or (one.probability and _has_successor(one, fields)))
         and not is_new_value(one)
         and (
             _picks(one, fields)
@@ -68,10 +68,14 @@ def is_new_value(field: Field) -> bool:
 
 
 def _picks(field: Field, fields: list[Field]) -> bool:
-    words = field.words[field.words[:1] in (("old",), ("current",)) :]
-    has_successor = any(one.words == ("new", *words) for one in fields)
     is_described = not field.optional and bool(_PICKS.search(field.description[:300]))
-    return field.place == "path" or has_successor or is_described
+    return field.place == "path" or _has_successor(field, fields) or is_described
+
+
+def _has_successor(field: Field, fields: list[Field]) -> bool:
+    """`email` and `old_email` have one in `new_email`."""
+    words = field.words[field.words[:1] in (("old",), ("current",)) :]
+    return any(one.words == ("new", *words) for one in fields)
 
 
 def _is_scalar(field: Field) -> bool:
