@@ -19,6 +19,12 @@ def test_the_api_examples_print_what_they_show():
     assert (failed, attempted > 20) == (0, True)
 
 
+def test_the_episode_example_prints_what_it_shows():
+    page = str(REPO / "docs" / "episodes.md")
+    failed, attempted = doctest.testfile(page, module_relative=False, encoding="utf-8")
+    assert (failed, attempted > 5) == (0, True)
+
+
 def test_the_api_page_names_all_that_is_public():
     named = set(re.findall(r"`(\w+)[`(]", API.read_text("utf-8")))
     assert set(user_task_generation.__all__) - named == set()
