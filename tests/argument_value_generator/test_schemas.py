@@ -109,7 +109,7 @@ def test_patterns_of_either_dialect_are_met(sample, pattern, shape):
     ("name", "parameters"),
     [
         ("generate_string", {"max_length": 90, "min_length": 80, "pattern": r"(?=(.|..)+\0).*"}),
-        (NAME, {"schema": {"minLength": 80, "not": {"pattern": r"^(.|..)+[\0\1]\Z"}}}),
+        (NAME, {"schema": {"minLength": 80, "not": {"pattern": r"^([^!]|[^!][^!])+[\0\1]\Z"}}}),
         (
             NAME,
             {"schema": {"patternProperties": {r"^(.|..)+[\0\1]\Z": {}}, "required": ["a" * 80]}},

@@ -60,13 +60,21 @@ def test_a_server_that_always_fails_ends_the_run(cli, count):
 
 
 @pytest.mark.parametrize("model", [SMOL, "tiny-qwen"])
-def test_a_local_model_loses_no_value(cli, model):
+def test_a_local_model_rewords_tasks_and_loses_no_value(cli, model):
     one_thread_torch()
-    write_tasks([task((f"Zoom to {n}%.", {"n": n})) for n in (80, 150)], "in.json")
+    sizes = (80, 150, 200, 125)
+    write_tasks([task((f"Zoom to {n}%.", {"n": n})) for n in sizes], "in.json")
     name = model if model == SMOL else tiny_qwen(model)
-    Path("short.txt").write_text("Reword this: {{ instruction }}", encoding="utf-8")
-    cli("rephrase", "in.json", "--rephrase-model", name, "--rephrase-prompt", "short.txt")
-    assert_values_are_kept("in_rephrased.json", 2)
+    # A sentence to repeat gets short, usable replies from even so small a model.
+    prompt = 'Repeat this sentence, and nothing else: "Please {{ instruction | lower }}"'
+    Path("short.txt").write_text(prompt, encoding="utf-8")
+    result = cli("rephrase", "in.json", "--rephrase-model", name, "--rephrase-prompt", "short.txt")
+    authors = {one.rephrased_by for one in assert_values_are_kept("in_rephrased.json", len(sizes))}
+    if model == SMOL:
+        assert SMOL in authors
+    else:  # Its weights are random, so every reply must be refused.
+        assert authors == {"stub"}
+        assert "replies refused for" in result.stderr
 
 
 def test_auto_says_once_that_it_takes_the_stub(cli, monkeypatch):

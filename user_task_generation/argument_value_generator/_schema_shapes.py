@@ -8,7 +8,7 @@ from random import Random
 from typing import NamedTuple
 
 from .._core.patterns import PatternTimeout, search
-from .._core.schema_parts import pointed_to as pointed_to
+from .._core.schema_parts import pointed_to
 from .._core.task import Json
 from ._builtin import Draw, ParameterError
 from ._context import Context

@@ -4,8 +4,8 @@ from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
+from ..._core.schema_parts import pointed_to
 from ..._core.task import Json
-from ...argument_value_generator._schema_shapes import pointed_to
 
 _SCHEMA_FOLDERS = ("#/components/schemas", "#/definitions")
 

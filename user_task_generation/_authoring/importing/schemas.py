@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from ..._catalog.bfcl import standard_schema
+from ..._core.patterns import is_pattern
+from ..._core.schema_parts import pointed_to
 from ..._core.task import Json
-from ...argument_value_generator._schema_shapes import pointed_to
 from .definition import SourceFault, ToolFault
 from .discriminators import Discriminator, Inheritance, discriminator_of, reference_of
 
@@ -171,8 +172,8 @@ class Expander:
         if "required" in schema:
             listed = schema["required"] if isinstance(schema["required"], list) else []
             schema["required"] = list(dict.fromkeys(map(str, listed))) or None
-        if isinstance(pattern := schema.get("pattern"), str) and not _compiles(pattern):
-            self.notes.append(f'Python has no pattern "{pattern:.200}", so it was ignored')
+        if isinstance(pattern := schema.get("pattern"), str) and not is_pattern(pattern):
+            self.notes.append(f'"{pattern:.200}" is not a regular expression, so it was ignored')
             del schema["pattern"]
         return {k: v for k, v in schema.items() if v is not None or k in ("const", "default")}
 
@@ -272,11 +273,3 @@ def _or_null(schema: dict[str, Json]) -> dict[str, Json]:
     if not isinstance(schema.get("type"), str) or schema["type"] == "null":
         return schema
     return schema | {"type": [schema["type"], "null"]}
-
-
-def _compiles(pattern: str) -> bool:
-    try:
-        re.compile(pattern)
-    except (re.error, RecursionError, OverflowError):
-        return False
-    return True

@@ -6,7 +6,7 @@ from contextlib import suppress
 from random import Random
 from typing import NamedTuple
 
-from ..._core.json_schema import schema_fault
+from ..._core.json_schema import schema_fault, schema_mistake
 from ..._core.task import Json
 from ...argument_value_generator import Context
 from ...argument_value_generator._builtin import ParameterError
@@ -102,11 +102,7 @@ def draws(schema: dict[str, Json], hint: str, count: int = SAMPLES) -> list[Json
 
 
 def _own_examples(schema: dict[str, Json]) -> list[Json]:
-    from jsonschema import Draft202012Validator, SchemaError
-
-    try:
-        Draft202012Validator.check_schema(schema)
-    except SchemaError:
+    if schema_mistake(schema):
         return []
     given = [*schema.get("examples", ()), schema.get("default")]
     return [one for one in given if one is not None and not schema_fault(schema, one)]
