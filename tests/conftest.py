@@ -30,7 +30,7 @@ def _isolated(tmp_path, monkeypatch):
     ARGUMENT_GENERATORS.update(before)
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def cli():
     """Run `taskgen` in this process. A traceback, or another exit status, fails the test."""
 

@@ -6,7 +6,7 @@ import pytest
 from user_task_generation import generate, load_app
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def saved():
     """An app's operations or compositions as its file has them, without `$schema`."""
 
@@ -20,7 +20,7 @@ def saved():
     return read
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def tasks():
     def draw(app="demo", count=200):
         return list(generate(load_app(app), count=count, launch_dropoff=0, allow_duplicates=True))
@@ -28,7 +28,7 @@ def tasks():
     return draw
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def imported(cli):
     """Import a value or a text as the app `demo`, which must pass a strict validation."""
 

@@ -39,7 +39,7 @@ def chains(compositions):
     return [tuple(step["primitive_operation"] for step in one["steps"]) for one in listed]
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def compose(cli):
     def run(wanted, low, high, *more, status=0, app="demo"):
         flags = ("--num-compositions", wanted, "--min-steps", low, "--max-steps", high)

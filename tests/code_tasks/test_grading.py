@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 from support.full_disk import on_a_full_disk
+from support.properties import SHARES_FIXTURES
 
 from user_task_generation import InvalidFileError, grade_code
 from user_task_generation._code_tasks import runner
@@ -79,7 +80,7 @@ def test_results_are_compared_as_json(grade, tasks, returned, expected, correct)
     assert grade(f"def solve(x):\n    return {returned}").correct is correct
 
 
-@settings(max_examples=15)
+@settings(max_examples=15, suppress_health_check=SHARES_FIXTURES)
 @given(
     st.recursive(
         st.none() | st.booleans() | st.integers() | st.floats(-1e300, 1e300) | st.text(),

@@ -55,7 +55,7 @@ def gappy(make_tasks):
     return make_tasks("--instruction-dropoff-prob-range", "0.3")
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def write_records():
     """Write tasks by hand. Each is given as the keys in which it differs from a plain one."""
 
@@ -70,7 +70,7 @@ def write_records():
     return write
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def rows():
     return _rows
 

@@ -8,10 +8,11 @@ from fractions import Fraction
 from pathlib import Path
 
 import pytest
-from hypothesis import assume, example, given
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 from support.apps import LEDGER_FLAGS
 from support.bfcl import function, read_lines, write_bfcl
+from support.properties import SHARES_FIXTURES
 
 from user_task_generation import TaskgenError, build_users
 
@@ -60,6 +61,7 @@ def sessions_by_task(queries):
     return users
 
 
+@settings(suppress_health_check=SHARES_FIXTURES)
 @given(OPTIONS)
 def test_every_user_has_the_tasks_and_sessions_asked_for(build, options):
     queries = possible(build, options)
@@ -83,6 +85,7 @@ def test_every_user_has_the_tasks_and_sessions_asked_for(build, options):
     assert sorted(owners.values()) == [1] * (each - shared) * len(users) + [len(users)] * shared
 
 
+@settings(suppress_health_check=SHARES_FIXTURES)
 @given(OPTIONS)
 @example({"tasks_per_user": 9, "sessions": 4, "queries_per_session": 3, "warmup_frac": 0.45})
 def test_novel_tasks_arrive_on_time_and_recur_as_far_as_there_is_room(build, options):
@@ -104,6 +107,7 @@ def test_novel_tasks_arrive_on_time_and_recur_as_far_as_there_is_room(build, opt
         assert sum(asked[-1] > asked[0] for asked in novel) == can_recur
 
 
+@settings(suppress_health_check=SHARES_FIXTURES)
 @given(OPTIONS, SHARES, st.booleans())
 def test_variation_leaves_the_schedule_as_it_was(build, options, probability, consistent):
     other = options | {"perturb_prob": probability, "user_consistent": consistent}
@@ -111,6 +115,7 @@ def test_variation_leaves_the_schedule_as_it_was(build, options, probability, co
     assert one == two
 
 
+@settings(suppress_health_check=SHARES_FIXTURES)
 @given(OPTIONS)
 def test_queries_vary_as_asked_and_their_calls_follow(build, options):
     versions = defaultdict(set)
