@@ -7,7 +7,14 @@ from hypothesis import strategies as st
 from user_task_generation import export
 
 
-@pytest.fixture
+def doing(composition, *operations, **more):
+    steps = [
+        {"primitive_operation": one, "instruction": "Go.", "arguments": {}} for one in operations
+    ]
+    return {"composition": composition, "steps": steps, **more}
+
+
+@pytest.fixture(scope="session")
 def parts(rows):
     def split(path, shares="train=0.8,test=0.2", key="id", **options):
         done = export(path, "out", format="jsonl", split=shares, **options)
@@ -35,11 +42,31 @@ def test_added_tasks_move_no_others(write_records, parts):
 @settings(max_examples=20)
 @given(st.integers(), st.integers(3, 8))
 def test_by_composition_no_part_is_empty_and_none_is_shared(write_records, parts, seed, count):
-    write_records("in.jsonl", *[{"composition": f"c{n % count}"} for n in range(16)])
+    write_records("in.jsonl", *[doing(f"c{n % count}", f"Do{n % count}") for n in range(16)])
     shares = "train=0.9,valid=0.05,test=0.05"
     found = parts("in.jsonl", shares, "composition", split_by="composition", seed=seed).values()
     assert all(found)
     assert sorted(name for part in found for name in part) == [f"c{n}" for n in range(count)]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_compositions_that_share_a_sequence_stay_together(write_records, parts, seed):
+    linked = [doing("a", "X"), doing("b", "X"), doing("b", "X", "Y"), doing("c", "X", "Y")]
+    others = [doing("d", "Y", "X"), doing("d", "X", kind="refusal"), doing("e", "Y"), doing("f")]
+    write_records("in.jsonl", *linked, *others)
+    found = parts("in.jsonl", "a=0.5,b=0.5", "composition", split_by="composition", seed=seed)
+    assert sorted(map(sorted, found.values())) == [["a", "b", "c"], ["d", "e", "f"]]
+
+
+def test_a_split_by_composition_meets_the_shares_whatever_the_order(write_records, parts):
+    tasks = [doing(f"c{size}", f"Do{size}") for size in (41, 23, 13, 11, 7, 5) for _ in range(size)]
+    write_records("in.jsonl", *tasks)
+    write_records("back.jsonl", *tasks[::-1])
+    for seed, path in enumerate(["in.jsonl", "back.jsonl"] * 2):
+        assert parts(path, key="composition", split_by="composition", seed=seed)["test"] == {
+            "c13",
+            "c7",
+        }
 
 
 def test_compositions_that_are_left_out_do_not_count_as_filling_a_part(gappy):
@@ -53,7 +80,7 @@ def test_compositions_that_are_left_out_do_not_count_as_filling_a_part(gappy):
 
 def test_the_summary_counts_the_sentence_patterns_that_parts_share(cli, write_records):
     def task(name, word, text):
-        call = {"primitive_operation": "Do", "instruction": text, "arguments": {"word": word}}
+        call = {"primitive_operation": name, "instruction": text, "arguments": {"word": word}}
         return {"composition": name, "instruction": text, "steps": [call]}
 
     write_records(

@@ -164,6 +164,7 @@ class Export:
             }
             sinks = {part: stack.enter_context(self._format.open(files[part])) for part in files}
             if self._shares and self._split_by == "composition":
+                splitter.assign_groups(self._sources)
                 splitter.fill_empty_parts(self._key(record) for record, _ in self._admitted())
             for record, source in self._admitted():
                 part = splitter.part_of(self._key(record))

@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from msgspec import Struct, field
+from msgspec import UNSET, Struct, UnsetType, field
 
 from .._core.problems import invalid_file
 from .._core.task import Json
@@ -35,6 +35,18 @@ class AppDefinition(Struct, frozen=True):
     files: dict[str, Json] = field(default_factory=dict)
 
 
+class CompositionGroup(Struct, frozen=True):
+    """Compositions whose tasks share sequences of operations, and so share a part of a split.
+
+    Attributes:
+        compositions: each one's domain, id and number of tasks.
+        sequences: the hashes of some of their sequences.
+    """
+
+    compositions: tuple[tuple[str, str, int], ...]
+    sequences: tuple[int, ...]
+
+
 @cache
 def package_versions() -> dict[str, str]:
     from importlib.metadata import version
@@ -54,6 +66,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
     counts: dict[str, Json] = field(default_factory=dict)
     rephrasing: dict[str, Json] | None = None
     app: AppDefinition | None = None
+    # For transcripts: the groups of their task file, so that both are split alike.
+    composition_groups: list[CompositionGroup] | UnsetType = UNSET
 
 
 def manifest_path(path: StrPath) -> Path:
