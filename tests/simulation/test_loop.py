@@ -130,7 +130,7 @@ def test_steps_are_graded_in_the_order_that_a_model_gave_them(with_user):
         (["Get plan.txt.", "[STUCK]"], "gave-up", 1, None),
         (["Get plan.txt.", "This is useless. [STUCK]"], "gave-up", 2, None),
         (["Get plan.txt."], "ran-out-of-turns", 10, None),
-        (["Get plan.txt.", ""], "error", 1, "user"),
+        (["Get plan.txt.", ""], "error", 1, "harness"),
         (["[DONE]"], "error", 0, "user"),
         (["Get plan.txt.", Fault(500)], "error", 1, "harness"),
     ],
@@ -193,7 +193,7 @@ def test_a_server_gets_back_the_reasoning_behind_its_calls(hold, on_message, on_
 
 
 def test_an_agents_empty_turn_is_recorded_and_not_sent_back_empty(with_agent):
-    row = with_agent("Launch Open (Count)", "")
+    row = with_agent("Launch Open (Count)", Reply("", finish_reason="content_filter"))
     assert row["messages"][1] == {"role": "assistant", "content": ""}
     assert row["requests"][1]["messages"][2] == {"role": "assistant", "content": "..."}
 

@@ -12,6 +12,7 @@ from user_task_generation._episodes.speech import invented, waits
 
 GOAL = "Cancel order W1042, which cost $1,250.50."
 STOP = "###STOP###"
+CUT_OFF = Reply("I wa", finish_reason="length")
 
 
 @pytest.fixture
@@ -182,7 +183,7 @@ def test_numbers_are_known_in_any_usual_spelling(known, line, strange):
     assert invented(line, [known]) == strange
 
 
-@pytest.mark.parametrize("bad", ["", "  \n", Reply(None), Reply("I wa", finish_reason="length")])
+@pytest.mark.parametrize("bad", [Reply(None, finish_reason="content_filter"), CUT_OFF])
 def test_an_empty_or_cut_off_reply_is_retried_with_the_repair_kept_out_of_the_history(talk, bad):
     user, server = talk(bad, bad, bad, "Cancel it.", "Thanks.")
     assert user.reset(GOAL) == "Cancel it."
@@ -214,7 +215,7 @@ def test_only_a_real_question_keeps_the_agent_waiting(text, waiting):
     assert waits(text) is waiting
 
 
-@pytest.mark.parametrize("refusal", ["False. That is not true.", "Not true.", "Untrue", "", "Hm"])
+@pytest.mark.parametrize("refusal", ["False. That is not true.", "Not true.", "Untrue", "?", "Hm"])
 def test_only_a_plain_true_is_the_judges_approval(talk, refusal):
     user, _ = talk("Bad line.", refusal, "Good line.", "**True**, it fits.", strategy="verify")
     assert (user.reset(GOAL), user.flags) == ("Good line.", ())
@@ -260,7 +261,7 @@ def test_the_judge_is_in_the_cost_which_starts_again_at_each_reset(talk):
 
 def test_each_call_has_its_own_seed_which_the_users_seed_decides(talk):
     def seeds(seed):
-        user, server = talk("", "Hi.", seed=seed)
+        user, server = talk(CUT_OFF, "Hi.", seed=seed)
         user.reset(GOAL)
         user.step("Hello.")
         return [request["seed"] for request in server.requests]
