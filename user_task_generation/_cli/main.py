@@ -22,6 +22,7 @@ _COMMANDS = {
     "preview": ("preview", "Show a few tasks of an app."),
     "generators": ("generators", "List the argument generators, with samples."),
     "generate": ("generate", "Write tasks that carry their own ground truth."),
+    "verify": ("verify", "Keep the tasks that work on the real app. It makes real changes."),
     "rephrase": ("rephrase", "Reword tasks without losing a value."),
     "report": ("report", "Summarise tasks, transcripts or a workload."),
     "export": ("export", "Convert tasks for a trainer or a harness."),

@@ -8,5 +8,5 @@ timeout_option = click.option(
     default=30,
     show_default=True,
     metavar="SECONDS",
-    help="How long the server may take to start, and to give each reply.",
+    help="How long the server or app may take to start, and to give each reply.",
 )

@@ -47,6 +47,7 @@ class Task(Struct, frozen=True, gc=False, omit_defaults=True):
         withheld: the values that value drop-off hid, by name, as the goal would have printed them.
         start: for an app that holds data, which of the run's start states the task uses.
         changes: for such an app, what the steps did to that state.
+        replies: on a verified task, the result that the real app gave for each step.
     """
 
     id: str
@@ -64,6 +65,7 @@ class Task(Struct, frozen=True, gc=False, omit_defaults=True):
     withheld: dict[str, str] | None = None
     start: int | None = None
     changes: tuple[Change, ...] | None = None
+    replies: tuple[Json, ...] | None = None
 
 
 def values_of(task: Task) -> list[Json]:

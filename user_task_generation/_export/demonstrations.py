@@ -2,11 +2,14 @@
 
 import sys
 
+from .._catalog.tools import FINISH
 from .._core.task import Task
 from .._episodes.episode import Episode, EpisodeOptions
-from .._episodes.log import call_id
+from .._episodes.log import as_text, call_id
 from .._episodes.oracle import Oracle
+from .._grading.case import MadeCall
 from .._models.protocol import Message
+from .._runtime.running_app import CallResult
 from .sinks import compact_json
 from .sources import Source
 
@@ -31,6 +34,8 @@ def _play(task: Task, source: Source) -> list[Message] | None:
     if not episode.grade().passed:
         return None
     messages = [one for one in episode._log.messages if one["role"] != "system"]
+    if task.replies is not None:
+        _put_real_replies(task, episode._log.made, messages)
     for place, message in enumerate(messages):
         for call in message.get("tool_calls", ()):
             call["id"] = messages[place + 1]["tool_call_id"] = call_id(place)
@@ -38,3 +43,20 @@ def _play(task: Task, source: Source) -> list[Message] | None:
         if message["role"] == "tool":
             message["content"] = compact_json(message["content"])
     return [*messages, {"role": "assistant", "content": text}]
+
+
+def _put_real_replies(task: Task, made: list[MadeCall], messages: list[Message]) -> None:
+    """A reply holds only after the calls that came before it, so another order gets none."""
+    remaining = zip(task.steps, task.replies or (), strict=False)
+    results = []
+    for call in (one.call for one in made if one.call.tool != FINISH):
+        for step, result in remaining:
+            given = {name: value for name, value in step.arguments.items() if value is not None}
+            if step.primitive_operation == call.name and call.arguments in (step.arguments, given):
+                results.append(result)
+                break
+        else:
+            return
+    replies = (one for one in messages if one["role"] == "tool")
+    for message, result in zip(replies, results, strict=False):
+        message["content"] = as_text(CallResult("ok", result).reply())

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 from .._core.problems import TaskgenError
 from .._core.task import Json, Step
+from .._runtime.running_app import CallResult
 from .server_process import ServerProcess
 
 _MOST_PAGES = 2000
@@ -54,18 +55,18 @@ def list_tools(command: list[str], timeout: float) -> tuple[str, list[Json]]:
 
 def call_tools(
     command: list[str], steps: Sequence[Step], folder: Path, timeout: float
-) -> list[Json]:
-    """Each step's reply, in an episode's form, up to the first whose `status` is not "ok".
+) -> list[CallResult]:
+    """Each step's result, up to the first that is not "ok".
 
     A server that fails during a call gives "crashed". One that fails earlier raises NotStarted.
     """
-    replies: list[Json] = []
+    replies: list[CallResult] = []
 
     async def call_each(session: ClientSession) -> None:
         for step in steps:
             with anyio.fail_after(timeout):
                 replies.append(await _call(session, step))
-            if replies[-1]["status"] != "ok":
+            if replies[-1].status != "ok":
                 return
 
     try:
@@ -73,11 +74,11 @@ def call_tools(
     except NotStarted:
         raise
     except ServerFault as fault:
-        replies.append({"status": "crashed", "error": str(fault)})
+        replies.append(CallResult("crashed", error=str(fault)))
     return replies
 
 
-async def _call(session: ClientSession, step: Step) -> Json:
+async def _call(session: ClientSession, step: Step) -> CallResult:
     params = types.CallToolRequestParams(name=step.primitive_operation, arguments=step.arguments)
     try:
         result = await session.send_request(
@@ -86,14 +87,14 @@ async def _call(session: ClientSession, step: Step) -> Json:
     except ConnectionClosedError:
         raise
     except MCPError as error:
-        return {"status": "refused", "error": error.error.message}
+        return CallResult("refused", error=error.error.message)
     texts = [block.text for block in result.content if isinstance(block, types.TextContent)]
     if result.is_error:
-        return {"status": "refused", "error": "\n".join(texts)}
+        return CallResult("refused", error="\n".join(texts))
     # A model is shown the content, so the structured form only stands in for it.
     if len(texts) < len(result.content):
-        return {"status": "ok", "result": [_plain(block) for block in result.content]}
-    return {"status": "ok", "result": "\n".join(texts) if texts else result.structured_content}
+        return CallResult("ok", [_plain(block) for block in result.content])
+    return CallResult("ok", "\n".join(texts) if texts else result.structured_content)
 
 
 def _plain(model: BaseModel) -> Json:
