@@ -37,6 +37,7 @@ class Expression:
         may_draw: allow `choose` and `sample`, which draw from the context's random source.
         self_is_record: `self` is a name like any other. Otherwise `self["api-key"]` is the name
             `api-key`, as in a template.
+        parsed: its syntax tree, if it is a part of a template that has been parsed.
 
     Attributes:
         tree: Jinja's syntax tree. A reference is a `Name` such as "1.query".
@@ -50,10 +51,15 @@ class Expression:
     """
 
     def __init__(
-        self, source: str, *, may_draw: bool = False, self_is_record: bool = False
+        self,
+        source: str,
+        *,
+        may_draw: bool = False,
+        self_is_record: bool = False,
+        parsed: nodes.Expr | None = None,
     ) -> None:
         self.source = source
-        self.tree = _parse(source, self_is_record)
+        self.tree = _parse(source, self_is_record) if parsed is None else _resolved(parsed)
         self.run: Closure = compile_node(self.tree)
         self.variables = names_in(self.tree)
         self.references = frozenset(name for name in self.variables if "." in name)
@@ -133,6 +139,12 @@ def _parse(source: str, self_is_record: bool) -> nodes.Expr:
     except ValueError:
         raise too_much("it has a number of thousands of digits") from None
     resolved: nodes.Expr = _NameResolver(self_is_record).visit(tree)
+    return resolved
+
+
+def _resolved(tree: nodes.Expr) -> nodes.Expr:
+    _check_nesting(tree, 0)
+    resolved: nodes.Expr = _NameResolver(self_is_record=False).visit(tree)
     return resolved
 
 
