@@ -7,6 +7,7 @@ from support.bfcl import read_lines, write_lines
 from support.full_disk import on_a_full_disk
 
 from user_task_generation import ARGUMENT_GENERATORS, build_users, grade, read_tasks
+from user_task_generation._catalog import loading
 
 PRIMITIVES = {
     "DemoLaunch": operation("Start."),
@@ -137,3 +138,11 @@ def test_a_full_temporary_folder_is_named_once(generate):
     generate({"a": composition("Add")})
     (said,) = on_a_full_disk("sessions", "demo_tasks.json", *SMALL, room=2000).splitlines()
     assert said.startswith("Error: can't write a temporary file")
+
+
+def test_the_app_is_loaded_once(cli, monkeypatch):
+    cli("generate", "clock", "--num-tasks", 60, "--out-dir", ".", "--out-file", "tasks.jsonl")
+    loads, read = [], loading.read_operations
+    monkeypatch.setattr(loading, "read_operations", lambda *given: loads.append(1) or read(*given))
+    cli("sessions", "tasks.jsonl", "--users", 2)
+    assert len(loads) == 1

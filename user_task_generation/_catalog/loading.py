@@ -29,6 +29,13 @@ class Reading(NamedTuple):
         found = [problem for document in self.documents for problem in document.problems]
         return sorted({*self.unreadable, *found})
 
+    def runnable(self) -> Catalog:
+        """The catalog, or else its first error as a TaskgenError."""
+        for problem in self.problems():
+            if problem.severity == "error":
+                raise TaskgenError(f"{problem.file}: {problem.message}")
+        return self.catalog
+
 
 def read_files(files: AppFiles) -> Reading:
     unreadable: list[Problem] = []
@@ -55,11 +62,7 @@ def read_definition(definition: AppDefinition) -> Reading:
 
 def runnable_catalog(definition: AppDefinition) -> Catalog:
     """A stored app that has to draw values, and so needs all of its generators."""
-    reading = read_definition(definition)
-    for problem in reading.problems():
-        if problem.severity == "error":
-            raise TaskgenError(f"{problem.file}: {problem.message}")
-    return reading.catalog
+    return read_definition(definition).runnable()
 
 
 def kind_of(value: Json) -> str | None:

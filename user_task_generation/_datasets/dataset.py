@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from .._catalog.app import Catalog
-from .._catalog.loading import read_definition, read_files
+from .._catalog.loading import Reading, read_definition, read_files
 from .._catalog.locating import AppFiles, pair_of
 from .._catalog.tools import tools_of
 from .._core.clock import resolve_now
@@ -85,20 +85,22 @@ class Dataset:
             digest.update(record + b"\n")
         return digest.hexdigest()
 
-    @cached_property
+    @property
     def catalog(self) -> Catalog:
-        """The app: from the primitive file if one was named, or else from the manifest.
+        """It serves for tools, `setup` and `evaluator`, and needs none of the app's generators."""
+        return self.reading.catalog
 
-        It serves for tools, `setup` and `evaluator`, and needs none of the app's generators.
-        """
+    @cached_property
+    def reading(self) -> Reading:
+        """The app: from the primitive file if one was named, or else from the manifest."""
         if self.primitive_operation is not None:
-            return _catalog_from(Path(self.primitive_operation))
+            return _read_app(Path(self.primitive_operation))
         if self.manifest is None or self.manifest.app is None:
             raise TaskgenError(
                 f"{self.name} has no manifest that defines its app; "
                 "name the app's primitive file with --primitive-operation"
             )
-        return read_definition(self.manifest.app).catalog
+        return read_definition(self.manifest.app)
 
     @cached_property
     def toolkit(self) -> Toolkit:
@@ -174,7 +176,7 @@ def _kind_of(path: Path) -> FileKind:
     raise invalid_file(path, "wrong-file", message, line)
 
 
-def _catalog_from(path: Path) -> Catalog:
+def _read_app(path: Path) -> Reading:
     pair = pair_of(path) or AppFiles(path.stem, path, path.with_name("none"))
     reading = read_files(pair._replace(primitives=path))
     errors = [
@@ -186,4 +188,4 @@ def _catalog_from(path: Path) -> Catalog:
     ]
     if errors:
         raise InvalidFileError(errors)
-    return reading.catalog
+    return reading

@@ -8,14 +8,13 @@ from typing import Protocol
 from msgspec import Struct
 
 from .._catalog.bfcl import Function
-from .._catalog.loading import runnable_catalog
 from .._core.notices import notice
 from .._core.probability import ProbabilityRange
 from .._core.problems import TaskgenError, invalid_file
 from .._core.seeding import stream
 from .._core.task import Json
 from .._datasets.dataset import Dataset
-from .._files.manifest import Manifest, read_manifest, write_manifest
+from .._files.manifest import Manifest, write_manifest
 from .._files.output import StrPath, atomic_write, json_line
 from .._files.replacing import check_output
 from .._files.scratch import input_hashes
@@ -109,7 +108,7 @@ class Workload:
         self._rules, self._functions = first.scorer.name, functions_of(first)
         catalog = dataset.catalog if first.task else None
         self._app = catalog.definition if catalog else None
-        self._vary = self._varier(tasks) if options.perturb_prob else None
+        self._vary = self._varier(dataset) if options.perturb_prob else None
         complete = Completer(catalog, first.now) if catalog else None
         self._pool = Pool(chain([first], cases), complete, answered=answers is not None)
         self._pool.check_size(options)
@@ -147,16 +146,15 @@ class Workload:
             write_manifest(self._manifest(), path)
         return self._options.queries
 
-    def _varier(self, tasks: StrPath) -> _Vary:
+    def _varier(self, dataset: Dataset) -> _Vary:
         if self._app is None:
             return Renumberer()
-        manifest = read_manifest(tasks)
-        options = manifest.options if manifest else {}
+        options = dataset.manifest.options if dataset.manifest else {}
         launch = ProbabilityRange.of(options.get("launch_app_instruction_dropoff_prob_range", 0.5))
         try:
-            catalog = runnable_catalog(self._app)
-            if not catalog.compositions:
+            if not dataset.catalog.compositions:
                 raise TaskgenError("no composition file is beside the primitive file")
+            catalog = dataset.reading.runnable()
         except TaskgenError as error:
             raise TaskgenError(
                 f"can't draw new values: {error}\n"
