@@ -49,6 +49,9 @@ class Drafter:
         total = fsum(composition.weight for composition in catalog.compositions.values())
         self.shares = {name: one.weight / total for name, one in catalog.compositions.items()}
 
+    def block_size(self, composition: str) -> int:
+        return min(_LARGEST, max(_SMALLEST, int(_DRAFTS_IN_A_ROUND * self.shares[composition])))
+
     def series(self, series: Series) -> Iterator[DraftOutcome]:
         return chain.from_iterable(self.block(series, number) for number in count())
 
@@ -58,7 +61,7 @@ class Drafter:
             self._plans[name] = Plan(app_name, self._catalog.compositions[name], settings)
         draft_one, encode = self._plans[name].draft, msgspec.json.Encoder().encode
         context = DraftContext(settings.now, settings.seed, app_name, *series, number)
-        for _ in range(min(_LARGEST, max(_SMALLEST, int(_DRAFTS_IN_A_ROUND * self.shares[name])))):
+        for _ in range(self.block_size(name)):
             try:
                 draft = draft_one(context)
             except Redraw as redraw:

@@ -12,6 +12,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count, cycle
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 from queue import SimpleQueue
 
@@ -57,9 +58,10 @@ def process_pool(recipe: bytes, size: int) -> Iterator[ProcessPool]:
         for _ in range(size):
             ours, theirs = spawn.Pipe()
             process = spawn.Process(target=_serve, args=(theirs,), daemon=True)
-            process.start()
+            with _holding_back_ctrl_c():
+                process.start()
+                started.append((process, ours))
             theirs.close()
-            started.append((process, ours))
         with _watching():
             for _, pipe in started:
                 pipe.send_bytes(recipe)
@@ -70,6 +72,21 @@ def process_pool(recipe: bytes, size: int) -> Iterator[ProcessPool]:
         for process, pipe in started:
             process.join()
             pipe.close()
+
+
+@contextmanager
+def _holding_back_ctrl_c() -> Iterator[None]:
+    """A worker inherits the block, so Ctrl-C can't end it with a traceback while it starts."""
+    if sys.platform == "win32":
+        yield
+        return
+    # Starting this helper would lift the block.
+    resource_tracker.ensure_running()
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 @contextmanager

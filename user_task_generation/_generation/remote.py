@@ -2,11 +2,9 @@
 
 import pickle
 import threading
-from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import lru_cache
-from itertools import count
-from math import ceil
+from itertools import islice
 from typing import NamedTuple, Protocol
 
 import msgspec
@@ -17,7 +15,7 @@ from .._files.manifest import AppDefinition, package_versions
 from ..argument_value_generator import ARGUMENT_GENERATORS
 from ..argument_value_generator._builtin import Builtin
 from ..argument_value_generator._plugins import LOADED_PLUGINS, run_plugin
-from .blocks import Drafter, DraftOutcome, Series
+from .blocks import Drafter, Series
 from .settings import Settings
 
 # A Dask worker runs jobs on threads, and generators share Faker and the random module.
@@ -27,6 +25,8 @@ _ONE_AT_A_TIME = threading.Lock()
 class DraftJob(NamedTuple):
     series: Series
     blocks: range
+    most: int
+    """How many drafts to make, so that the last block may be left unfinished."""
 
 
 class WorkerPool(Protocol):
@@ -69,7 +69,8 @@ def do_job(recipe: bytes, job: DraftJob) -> bytes:
     with _ONE_AT_A_TIME:
         try:
             drafter = _drafter(recipe)
-            return pickle.dumps([one for n in job.blocks for one in drafter.block(job.series, n)])
+            drafts = (one for number in job.blocks for one in drafter.block(job.series, number))
+            return pickle.dumps(list(islice(drafts, job.most)))
         except TaskgenError as error:
             return pickle.dumps(str(error))
 
@@ -87,19 +88,3 @@ def _drafter(recipe: bytes) -> Drafter:
         run_plugin(plugin)
     ARGUMENT_GENERATORS.update(others)
     return Drafter(runnable_catalog(definition), settings)
-
-
-def fetch_series(pool: WorkerPool, series: Series, share: float) -> Iterator[DraftOutcome]:
-    """The attempts that `Drafter.series` would give, with enough jobs ahead to keep all busy."""
-    span = pool.blocks_per_job
-    jobs = (DraftJob(series, range(start, start + span)) for start in count(0, span))
-    waiting = deque([pool.submit(next(jobs))])
-    most_ahead = ceil(2 * pool.size * share)
-    for taken in count():
-        # Retries may be rare, so they are fetched ahead only as far as they have been needed.
-        while len(waiting) <= (min(taken, most_ahead) if series.retries else most_ahead):
-            waiting.append(pool.submit(next(jobs)))
-        attempts = pickle.loads(waiting.popleft()())
-        if isinstance(attempts, str):
-            raise TaskgenError(f"a worker failed: {attempts}")
-        yield from attempts

@@ -92,13 +92,14 @@ class _GeneratedTasks(TaskStream):
             yield drafter.series
             return
         from .cluster import dask_pool
+        from .fetching import DraftFetcher
         from .processes import process_pool
-        from .remote import fetch_series, write_recipe
+        from .remote import write_recipe
 
         recipe = write_recipe(self._catalog.definition, self._settings)
         address = self._scheduler
         with dask_pool(recipe, address) if address else process_pool(recipe, self._workers) as pool:
-            yield lambda series: fetch_series(pool, series, drafter.shares[series.composition])
+            yield DraftFetcher(pool, drafter, self._count).series
 
     def _describe(self) -> Manifest:
         settings, selection = self._settings, self._selection
