@@ -38,7 +38,7 @@ class ModelChoice(NamedTuple):
         )
 
 
-def server_options(role: str) -> Callable[[F], F]:
+def model_server_options(role: str) -> Callable[[F], F]:
     """The flags that follow `--ROLE-model`."""
     url = click.option(f"--{role}-base-url", metavar="URL", help="Its OpenAI-compatible server.")
     provider = click.option(

@@ -14,7 +14,7 @@ from .._files.output import check_writable
 from .._files.task_file import TaskStream
 from .._rephrasing.rephrasing import rephrase
 from .console import Progress
-from .model_options import ModelChoice, server_options
+from .model_options import ModelChoice, model_server_options
 from .options import PATH, F, WholeNumber
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ _OPTIONS = [
         metavar="NAME",
         help="A model's name or folder.  [default: Qwen/Qwen2.5-VL-7B-Instruct, or the server's]",
     ),
-    server_options("rephrase"),
+    model_server_options("rephrase"),
     click.option(
         "--rephrase-reuse",
         type=WholeNumber(min=0),

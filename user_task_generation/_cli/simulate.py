@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +15,7 @@ from .._episodes.model_user import JUDGED_ATTEMPTS
 from .._episodes.speech import shown
 from .._episodes.users import STRATEGIES
 from .._models.cache import DEFAULT_CACHE_DIR
-from .._models.loading import load_model
-from .._models.protocol import ChatModel, Message
+from .._models.protocol import Message
 from .._simulation.simulation import (
     DEFAULT_CONCURRENCY,
     DEFAULT_TURN_TIMEOUT,
@@ -24,6 +23,7 @@ from .._simulation.simulation import (
     simulate,
 )
 from .console import PARTIAL, Progress, summary
+from .model_options import ModelChoice, model_server_options
 from .options import PATH, WholeNumber, answers_option, seed_option, tools_option
 
 _COUNT = WholeNumber(min=1)
@@ -48,8 +48,7 @@ _SPEAKERS = {"user": "customer", "assistant": "agent", "tool": "  app", "system"
     help="model, oracle, idle, or your own as package.module:name.",
 )
 @click.option("--agent-model", metavar="NAME", help="The agent's model.")
-@click.option("--agent-base-url", metavar="URL", help="Its OpenAI-compatible server.")
-@click.option("--agent-provider", metavar="NAME", help="Or its provider, such as openai.")
+@model_server_options("agent")
 @click.option(
     "--user",
     type=click.Choice(STRATEGIES, case_sensitive=False),
@@ -58,8 +57,7 @@ _SPEAKERS = {"user": "customer", "assistant": "agent", "tool": "  app", "system"
     help="Who plays the user.",
 )
 @click.option("--user-model", metavar="NAME", help="The user's model; local without a server.")
-@click.option("--user-base-url", metavar="URL", help="Its OpenAI-compatible server.")
-@click.option("--user-provider", metavar="NAME", help="Or its provider, such as openai.")
+@model_server_options("user")
 @click.option("--persona", metavar="TEXT", help="Who the user is, for a model or a person.")
 @click.option("--prompt-dir", type=PATH, metavar="DIR", help="Templates that replace our prompts.")
 @click.option("--app", metavar="package.module:name", help="Your own app, to answer the calls.")
@@ -122,15 +120,23 @@ def command(tasks: Path, watch: bool, **options: Any) -> None:
         "agent": options["agent"].strip().lower() == "model",
         "user": options["user"] in JUDGED_ATTEMPTS,
     }
-    if wanted["agent"] and not (options["agent_base_url"] or options["agent_provider"]):
+    choices = {role: ModelChoice.take(options, role) for role in wanted}
+    if wanted["agent"] and not choices["agent"].is_served:
         raise click.UsageError(
             "name a model's server with --agent-base-url or --agent-provider, "
             "or choose --agent oracle, idle or package.module:name"
         )
-    # Two roles on one server share what is learnt of it, such as how much it can take at once.
-    load = cache(partial(load_model, batch_size=options["concurrency"]))
     for role, needed in wanted.items():
-        options[f"{role}_model"] = _model(role, needed, options, load)
+        if any(choices[role]) and not needed:
+            fix = "--agent model" if role == "agent" else "--user llm"
+            raise click.UsageError(f"--{role} {options[role]} uses no model; did you mean {fix}?")
+    if wanted["agent"]:
+        options["agent_model"] = choices["agent"].load(batch_size=options["concurrency"])
+    if wanted["agent"] and wanted["user"] and choices["agent"] == choices["user"]:
+        # The roles share what is learnt of their server, such as how much it can take at once.
+        options["user_model"] = options["agent_model"]
+    elif wanted["user"]:
+        options["user_model"] = choices["user"].load(batch_size=options["concurrency"])
     quiet = watch or options["user"] == "human"
     with ExitStack() as stack:
 
@@ -149,20 +155,6 @@ def command(tasks: Path, watch: bool, **options: Any) -> None:
             notice(f"the finished conversations are in {options['out']}; repeat this to resume")
             raise
     _conclude(result, options["out"], options["seed"])
-
-
-def _model(
-    role: str, needed: bool, options: dict[str, Any], load: Callable[..., ChatModel]
-) -> ChatModel | None:
-    name, url, provider = (
-        options.pop(f"{role}_{key}") for key in ("model", "base_url", "provider")
-    )
-    if needed:
-        return load(name, provider=provider, base_url=url)
-    if name or url or provider:
-        mend = "--agent model" if role == "agent" else "--user llm"
-        raise click.UsageError(f"--{role} {options[role]} uses no model; did you mean {mend}?")
-    return None
 
 
 def _watcher() -> Callable[[str, int, Message], None]:

@@ -36,6 +36,8 @@ class ModelClient:
         self._model = model
         # Our back ends say where their replies come from: one name can mean different weights.
         self._endpoint = str(getattr(model, "endpoint", type(model).__qualname__))
+        # True if the user has set the token budget, so that a request's own has no effect.
+        self.has_fixed_budget = bool(getattr(model, "has_fixed_budget", False))
         self._lock = threading.Lock()
         self._receipts = None if receipts is None else Path(receipts)
         self._cache = None

@@ -53,8 +53,10 @@ class ServerModel:
         timeout: float,
         extra: Mapping[str, Json],
     ) -> None:
-        self.endpoint = self.base_url = endpoint.url
+        self.endpoint = endpoint.url
+        self.server_identity = endpoint.url, dict(extra)
         self.extra = dict(extra)
+        self.has_fixed_budget = bool(_BUDGETS & extra.keys())
         self._address, self._concurrency = endpoint, concurrency
         self._provider = provider or endpoint.provider
         self._slots = Slots(concurrency, timeout=timeout, url=endpoint.url)
@@ -123,7 +125,7 @@ class ServerModel:
         asked = roomier if self._thinks else request
         first = self._retrying(asked, stop)
         reply = first.reply
-        may_grow = asked is request and not _BUDGETS & self.extra.keys()
+        may_grow = asked is request and not self.has_fixed_budget
         if may_grow and _cut_off_by_thinking(first, request):
             reply = _billed_with(self._retrying(roomier, stop).reply, reply)
             # Later requests get the room at once, so that each is not paid for twice.
@@ -198,7 +200,7 @@ class ServerModel:
         if "max_tokens" in refused:
             # Reasoning models refuse it, and their own budget has to cover the reasoning too.
             body["max_completion_tokens"] = request.max_tokens + _REASONING_TOKENS
-        if _BUDGETS & self.extra.keys():
+        if self.has_fixed_budget:
             refused |= _BUDGETS
         body = {name: value for name, value in body.items() if name not in refused} | self.extra
         return {name: value for name, value in body.items() if value is not None}

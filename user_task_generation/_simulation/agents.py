@@ -13,7 +13,8 @@ from .._runtime.calls import parse_arguments
 from .turn import Turn
 
 BUILT_IN = ("model", "oracle", "idle")
-_MAX_TOKENS = 1024
+# Small at first, because a server refuses a budget that its context has no room for.
+_TOKEN_BUDGETS = (1024, 4096)
 
 AgentReply: TypeAlias = str | Awaitable[str | None] | None
 
@@ -33,29 +34,45 @@ class ModelAgent:
     def __init__(self, client: ModelClient) -> None:
         self._client = client
         self.receipts: list[Receipt] = []
+        self._echoes: list[Message] = []
 
     def respond(self, turn: Turn) -> str | None:
-        system, tools = {"role": "system", "content": turn.system}, tuple(turn.tools)
         while not turn._episode.done:
-            request = ChatRequest(
-                messages=(system, *map(_sendable, self._history(turn))),
-                tools=tools,
-                seed=derive_seed(turn.seed, "agent", len(self.receipts)),
-                max_tokens=_MAX_TOKENS,
-            )
-            receipt = self._client.ask(request, purpose="agent")
-            self.receipts.append(receipt)
-            if receipt.error is not None:
-                raise ConversationError("harness", f"the agent's model failed: {receipt.error}")
+            receipt = self._ask(turn)
+            self._echoes.append(receipt.echo)
             if not receipt.tool_calls:
                 return receipt.reply
             calls = [(call.name, call.arguments) for call in receipt.tool_calls]
             turn._guard.act(turn, receipt.reply or None, calls)
         return None
 
+    def _ask(self, turn: Turn) -> Receipt:
+        """A whole reply. One that was cut off is neither acted on nor held against the agent."""
+        system = {"role": "system", "content": turn.system}
+        for budget in _TOKEN_BUDGETS:
+            request = ChatRequest(
+                messages=(system, *map(_sendable, self._history(turn))),
+                tools=tuple(turn.tools),
+                seed=derive_seed(turn.seed, "agent", len(self._echoes)),
+                max_tokens=budget,
+            )
+            receipt = self._client.ask(request, purpose="agent")
+            self.receipts.append(receipt)
+            if receipt.error is not None:
+                raise ConversationError("harness", f"the agent's model failed: {receipt.error}")
+            if receipt.finish_reason != "length":
+                return receipt
+            if self._client.has_fixed_budget:
+                break
+        raise ConversationError(
+            "harness",
+            "the agent's reply was cut off; raise max_tokens with --agent-extra, "
+            "or the server's context",
+        )
+
     def _history(self, turn: Turn) -> Iterator[Message]:
         """The messages, with what the server wants back and a transcript does not hold."""
-        echoes = (dict(receipt.echo) for receipt in self.receipts)
+        echoes = map(dict, self._echoes)
         ids: dict[str, str] = {}
         for message in turn.messages:
             if message["role"] == "assistant":

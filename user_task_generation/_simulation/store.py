@@ -1,4 +1,4 @@
-"""The transcript file: appended to as conversations finish, and taken up again after a kill."""
+"""The transcript file: appended to as conversations finish, and resumed after a kill."""
 
 import codecs
 import threading
@@ -21,6 +21,7 @@ from .._grading.tally import Tally
 
 # Raising these adds conversations, and changes none.
 _GROWING = ("trials", "limit")
+_FIX = "name another file with --out, or delete it to start afresh"
 _DECODER = msgspec.json.Decoder(Transcript)
 
 
@@ -30,6 +31,7 @@ class Store:
     Attributes:
         kept: the conversations that were there at the start.
         to_rerun: those that ended in an error of the harness.
+        failed_before: the conversations that an earlier run left to be rerun.
         first_error: the first of this run's errors and ungraded conversations, with its cause.
     """
 
@@ -43,9 +45,14 @@ class Store:
         self.flags: Counter[str] = Counter()
         self.to_rerun = 0
         self.first_error: str | None = None
+        self.failed_before: set[tuple[str, int]] = set()
         if path.exists() and path.stat().st_size:
-            self._check_same_run()
-            self._take_up()
+            earlier = self._earlier_manifest()
+            self._read_existing()
+            # With nothing to keep, the options may change: one of them may have caused the errors.
+            if self._places:
+                self._check_same_run(earlier)
+            self._rewrite(list(self._places))
         self.kept = len(self._places)
         write_manifest(self._manifest, path)
         self._file = path.open("ab")
@@ -105,30 +112,34 @@ class Store:
         if self._cost is not None:
             self._cost = None if transcript.cost is None else self._cost + Fraction(transcript.cost)
 
-    def _check_same_run(self) -> None:
-        old, new = read_manifest(self._path), self._manifest
-        mend = "name another file with --out, or delete it to start afresh"
-        if old is None or old.kind != KIND:
+    def _earlier_manifest(self) -> Manifest:
+        manifest = read_manifest(self._path)
+        if manifest is None or manifest.kind != KIND:
             beside = manifest_path(self._path).name
-            raise TaskgenError(f"{self._path} exists, and no {beside} calls it {KIND}; {mend}")
+            raise TaskgenError(f"{self._path} exists, and no {beside} calls it {KIND}; {_FIX}")
+        return manifest
+
+    def _check_same_run(self, old: Manifest) -> None:
+        new = self._manifest
         if sorted(old.inputs.values()) != sorted(new.inputs.values()) or old.app != new.app:
-            raise TaskgenError(f"{self._path} was made from other tasks, answers or tools; {mend}")
+            raise TaskgenError(f"{self._path} was made from other tasks, answers or tools; {_FIX}")
         before, now = ({"seed": one.seed, **one.options} for one in (old, new))
         changes = [
-            f"{name} was {_shown(before.get(name))}, and is now {_shown(value)}"
-            for name, value in now.items()
-            if name not in _GROWING and before.get(name) != value
+            f"{name} was {_shown(value)}, and is now {_shown(now.get(name))}"
+            # An option that an older release did not record may have any value.
+            for name, value in before.items()
+            if name not in _GROWING and now.get(name) != value
         ]
         if changes:
             raise TaskgenError(
                 f"{self._path} was made with other options ({'; '.join(changes)}); "
-                f"repeat them to resume it, {mend}"
+                f"repeat them to resume it, {_FIX}"
             )
         both: dict[str, Json] = {name: (before.get(name), now[name]) for name in _GROWING}
         grown = {name: None if None in pair else max(pair) for name, pair in both.items()}
         self._manifest = replace(new, options=new.options | grown)
 
-    def _take_up(self) -> None:
+    def _read_existing(self) -> None:
         with self._path.open("rb") as file:
             for number, line in enumerate(file, 1):
                 if not (record := line.removeprefix(codecs.BOM_UTF8)).strip():
@@ -141,10 +152,11 @@ class Store:
                         raise invalid_file(self._path, "wrong-record", message, number) from None
                     notice(f"{self._path}:{number} was cut off, so it is run again")
                     continue
-                failed = transcript.error and transcript.error.by == "harness"
-                if not failed and (transcript.task_id, transcript.trial) not in self:
+                key = transcript.task_id, transcript.trial
+                if transcript.error and transcript.error.by == "harness":
+                    self.failed_before.add(key)
+                elif key not in self:
                     self._count(transcript, file.tell() - len(record), len(record))
-        self._rewrite(list(self._places))
 
     def _rewrite(self, keys: Iterable[tuple[str, int]]) -> None:
         with atomic_write(self._path) as target, self._path.open("rb") as source:
