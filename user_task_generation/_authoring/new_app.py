@@ -5,9 +5,10 @@ import os
 from pathlib import Path
 
 from .._catalog.locating import COMPOSITIONS, PRIMITIVES, AppFiles, Kind, apps_in, standard_files
+from .._core.notices import notice
 from .._core.problems import TaskgenError
 from .._core.task import Json
-from .._files.bundled import schema_path
+from .._files.bundled import BUNDLED_ASSETS, schema_path
 from .._files.output import atomic_write, check_writable
 from .layout import layout
 from .names import words_of
@@ -53,6 +54,10 @@ def write_app(files: AppFiles, asset_dir: Path, operations: Json, compositions: 
     except BaseException:
         files.primitives.unlink(missing_ok=True)
         raise
+    bundled = {app.name.lower(): app for app in apps_in(BUNDLED_ASSETS).values()}
+    namesake = bundled.get(files.name.lower())
+    if namesake and not namesake.primitives.samefile(files.primitives):
+        notice(f"this app hides the bundled app {namesake.name} for commands that use {asset_dir}")
 
 
 def _with_schema(value: Json, kind: Kind, asset_dir: Path) -> bytes:

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
+from click.core import ParameterSource
 
 from .._authoring.checking import checked_app
 from .._catalog.loading import read_files
@@ -38,6 +39,12 @@ class _AppResult(NamedTuple):
 
 @click.command("generate")
 @app_options
+@click.option(
+    "--out",
+    type=PATH,
+    metavar="FILE",
+    help="The task file, in place of --out-dir and --out-file. It may hold {app_name}.",
+)
 @click.option(
     "--out-dir",
     type=PATH,
@@ -104,9 +111,7 @@ def command(**options: Any) -> None:
       taskgen generate bingsearch --num-tasks 100 --instruction-dropoff-prob-range 0.1,0.2
     """
     apps = choose_apps(options)
-    out_dir, out_file = options.pop("out_dir"), options.pop("out_file")
-    if len(apps) > 1 and "{app_name}" not in out_file:
-        raise click.UsageError("with several apps, --out-file must hold {app_name}")
+    out_dir, out_file = _destination(options, several=len(apps) > 1)
     rephraser = Rephraser(options, options.pop("rephrase_probability"))
 
     def run(app: AppChoice) -> _AppResult:
@@ -128,6 +133,20 @@ def command(**options: Any) -> None:
     table([["App", "Tasks", "Result"], *rows])
     statuses = {outcome.status for outcome in outcomes}
     raise click.exceptions.Exit(statuses.pop() if len(statuses) == 1 else PARTIAL)
+
+
+def _destination(options: dict[str, Any], *, several: bool) -> tuple[Path, str]:
+    """Takes the --out flags out of `options`. Returns a folder, and the file's name in it."""
+    out, folder, name = (options.pop(key) for key in ("out", "out_dir", "out_file"))
+    if out is not None:
+        source_of = click.get_current_context().get_parameter_source
+        if ParameterSource.COMMANDLINE in (source_of("out_dir"), source_of("out_file")):
+            raise click.UsageError("--out takes the place of --out-dir and --out-file")
+        folder, name = Path(), str(out)
+    if several and "{app_name}" not in name:
+        flag = "--out-file" if out is None else "--out"
+        raise click.UsageError(f"with several apps, {flag} must hold {{app_name}}")
+    return folder, name
 
 
 def _generate_app(

@@ -53,6 +53,16 @@ def model_server_options(role: str) -> Callable[[F], F]:
     return lambda function: url(provider(extra(function)))
 
 
+def local_model_options(function: F) -> F:
+    device = click.option(
+        "--device", metavar="NAME", help="For a local model: cpu, cuda, cuda:1 or mps."
+    )
+    precision = click.option(
+        "--precision", metavar="NAME", help="For a local model: bf16, fp16 or fp32."
+    )
+    return device(precision(function))
+
+
 def _parse_extra(text: str) -> dict[str, Json]:
     from .._models.loading import checked_extra
 

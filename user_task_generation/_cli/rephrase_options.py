@@ -14,7 +14,7 @@ from .._files.output import check_writable
 from .._files.task_file import TaskStream
 from .._rephrasing.rephrasing import rephrase
 from .console import Progress
-from .model_options import ModelChoice, model_server_options
+from .model_options import ModelChoice, local_model_options, model_server_options
 from .options import PATH, F, WholeNumber
 
 if TYPE_CHECKING:
@@ -63,8 +63,7 @@ _OPTIONS = [
         show_default=True,
         help="Where the model's replies are kept.",
     ),
-    click.option("--device", metavar="NAME", help="For a local model: cpu, cuda, cuda:1 or mps."),
-    click.option("--precision", metavar="NAME", help="For a local model: bf16, fp16 or fp32."),
+    local_model_options,
 ]
 _OUTCOMES = {
     "model": "by the model",

@@ -23,7 +23,7 @@ from .._simulation.simulation import (
     simulate,
 )
 from .console import PARTIAL, Progress, summary
-from .model_options import ModelChoice, model_server_options
+from .model_options import ModelChoice, local_model_options, model_server_options
 from .options import PATH, WholeNumber, answers_option, seed_option, tools_option
 
 _COUNT = WholeNumber(min=1)
@@ -58,6 +58,7 @@ _SPEAKERS = {"user": "customer", "assistant": "agent", "tool": "  app", "system"
 )
 @click.option("--user-model", metavar="NAME", help="The user's model; local without a server.")
 @model_server_options("user")
+@local_model_options
 @click.option("--persona", metavar="TEXT", help="Who the user is, for a model or a person.")
 @click.option("--prompt-dir", type=PATH, metavar="DIR", help="Templates that replace our prompts.")
 @click.option("--app", metavar="package.module:name", help="Your own app, to answer the calls.")
@@ -130,13 +131,16 @@ def command(tasks: Path, watch: bool, **options: Any) -> None:
         if any(choices[role]) and not needed:
             fix = "--agent model" if role == "agent" else "--user llm"
             raise click.UsageError(f"--{role} {options[role]} uses no model; did you mean {fix}?")
+    local = {name: options.pop(name) for name in ("device", "precision")}
+    if any(local.values()) and (not wanted["user"] or choices["user"].is_served):
+        raise click.UsageError("--device and --precision are for a user that a local model plays")
     if wanted["agent"]:
         options["agent_model"] = choices["agent"].load(batch_size=options["concurrency"])
     if wanted["agent"] and wanted["user"] and choices["agent"] == choices["user"]:
         # The roles share what is learnt of their server, such as how much it can take at once.
         options["user_model"] = options["agent_model"]
     elif wanted["user"]:
-        options["user_model"] = choices["user"].load(batch_size=options["concurrency"])
+        options["user_model"] = choices["user"].load(batch_size=options["concurrency"], **local)
     quiet = watch or options["user"] == "human"
     with ExitStack() as stack:
 

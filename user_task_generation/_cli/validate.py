@@ -1,13 +1,12 @@
 """`taskgen validate`."""
 
-from contextlib import suppress
 from pathlib import Path
 
 import click
 
 from .._catalog.locating import find_app
 from .._core.counting import count_of
-from .._core.problems import TaskgenError
+from .._core.problems import Problem, TaskgenError
 from .._files.output import pretty_json
 from .._validation import Survey
 from .options import PATH, asset_dir_option, format_option, plugin_option
@@ -28,8 +27,9 @@ def command(paths: tuple[Path, ...], strict: bool, asset_dir: Path, output_forma
     Example:
       taskgen validate --strict asset
     """
-    survey = Survey([_located(path, asset_dir) for path in paths] or [asset_dir])
-    problems = sorted(survey.problems)
+    located = [_located(path, asset_dir) for path in paths] or [asset_dir]
+    survey = Survey(one for one in located if isinstance(one, Path))
+    problems = sorted(survey.problems | {one for one in located if isinstance(one, Problem)})
     if output_format == "json":
         click.echo(pretty_json(problems), nl=False)
     else:
@@ -45,10 +45,14 @@ def command(paths: tuple[Path, ...], strict: bool, asset_dir: Path, output_forma
         raise click.exceptions.Exit(1)
 
 
-def _located(path: Path, asset_dir: Path) -> Path:
-    """A name that is neither a path nor an app is reported as a missing file."""
-    if not path.exists():
-        with suppress(TaskgenError):
-            files = find_app(str(path), asset_dir)
-            return files.primitives if files.primitives.exists() else files.compositions
-    return path
+def _located(path: Path, asset_dir: Path) -> Path | Problem:
+    """The file of an app that is given by name. A path is left for the survey to report."""
+    if path.exists():
+        return path
+    try:
+        files = find_app(str(path), asset_dir)
+    except TaskgenError as error:
+        if path.suffix or len(path.parts) > 1:
+            return path
+        return Problem(str(path), 1, 1, "error", "unreadable-file", str(error))
+    return files.primitives if files.primitives.exists() else files.compositions

@@ -134,7 +134,8 @@ class Export:
         return ExportResult(self._written, files, dict(self._left_out.most_common()))
 
     def _write_one(self, out: Path, count: _CountRow) -> dict[str, Path]:
-        check_output(out, "tasks" if self._name in TASK_FORMATS else KIND, *self._inputs)
+        kind = "tasks" if self._name in TASK_FORMATS else KIND
+        check_output(out, kind, *self._inputs, ending=Path(self._format.file_name).suffix)
         self._write_rows({_WHOLE: out}, count, with_manifests=True)
         return {_WHOLE: out}
 
