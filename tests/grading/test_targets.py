@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support.apps import composition, operation, write_app
 from support.bfcl import write_lines
 
-from user_task_generation import grade
+from user_task_generation import grade, validate
 
 
 def _op(argument=None, **keys):
@@ -30,6 +30,11 @@ APP = {
     "Look": _op("cell", read_only=True),
     "Help": _op("topic", read_only=True, within=[]),
     "Find": _op("text", read_only=True, within=[], provides="results"),
+    "Quote": _op("ticker", read_only=True, within=[], removes="results"),
+    "Page": _op("n", read_only=True, selects={"page": "n | int"}, within=[]),
+    "Turn": _op(read_only=True, selects={"page": "page + 1"}, within="page"),
+    "Return": _op(read_only=True, selects={"page": "previous.page"}, within="page"),
+    "Panel": _op("name", implied=True, selects="panel", within=[]),
     "Pick": _op("n", read_only=True, within=[], requires="results"),
 }
 
@@ -97,6 +102,20 @@ def grades(tmp_path_factory):
         ("Look:1 Look:2 Put:1", ["Look:2 Look:1 Put:1"], ["Look:1 Put:1 Look:2"]),
         ("Look:1 Put:1 Look:2", [], ["Look:2 Put:1 Look:1"]),
         ("Sheet:a Look:1 Help:x", ["Help:x Sheet:a Look:1"], ["Look:1 Sheet:a Help:x"]),
+        ("Quote:a Quote:b", ["Quote:b Quote:a"], []),
+        ("Sheet:a Look:1", ["Sheet:a Look:1 Sheet:x"], ["Sheet:a Sheet:x Look:1"]),
+        ("Sheet:a Cell:1", [], ["Sheet:a Sheet:x Cell:1"]),
+        (
+            "Page:2 Bold",
+            ["Page:2 Turn Return Bold", "Page:2 Page:1 Turn Bold", "Turn Return Page:2 Bold"],
+            ["Page:2 Turn Bold", "Page:2 Turn Turn Return Bold", "Page:2 Page:x Bold"],
+        ),
+        ("Page:2 Turn", [], ["Page:2 Page:5 Turn"]),
+        (
+            "Panel:a Bold Panel:b Bold",
+            ["Bold Bold", "Panel:a Bold Bold", "Panel:x Panel:a Bold Panel:b Bold"],
+            ["Panel:x Bold Bold", "Panel:a Bold Panel:b Panel:a Bold"],
+        ),
         ("Find:a Find:b Pick:1", [], ["Find:b Find:a Pick:1", "Find:a Pick:1 Find:b"]),
     ],
 )
@@ -110,6 +129,14 @@ def test_a_wrong_target_is_named_and_earns_nothing(grades):
     [reason] = result.reasons
     assert (reason.code, reason.step, reason.call, result.reward) == ("wrong-target", 1, 2, 0)
     assert reason.message == 'Put was called while the sheet was "x"; it should be "a"'
+
+
+@pytest.mark.parametrize(
+    ("name", "code"), [("pgae + 1", "unknown-variable"), ("page +", "template-syntax")]
+)
+def test_a_faulty_name_is_reported(name, code):
+    files = write_app({"Turn": _op(selects={"page": name})}, {"any": composition("Turn")})
+    assert [problem.code for problem in validate(*files)] == [code]
 
 
 ITEMS = ["Cell:1 Bold", "Cell:2 Bold", "Put:1", "Put:1 Put:2", "Put:1 Put:3", "Look:1"]

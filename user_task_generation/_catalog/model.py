@@ -65,6 +65,7 @@ class Operation(Struct, frozen=True):
     provides: tuple[str, ...]
     removes: tuple[str, ...]
     selects: tuple[str, ...]
+    target_names: dict[str, str]
     within: tuple[str, ...] | None
     launch: bool
     implied: bool

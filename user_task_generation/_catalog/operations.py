@@ -7,6 +7,7 @@ from .._files.node import Node
 from ..argument_value_generator._files import AssetFiles
 from .argument_paths import read_paths
 from .model import Argument, Operation, Wording
+from .targets import check_targets, read_selects, read_target_names
 from .texts import read_constraints, read_json_template, read_wordings
 from .value_sources import read_source
 
@@ -21,7 +22,7 @@ def read_operations(root: Node, files: AssetFiles) -> dict[str, Operation]:
     _check_states(operations)
     if not tainted:
         _check_kinds(operations)
-        _check_targets(operations)
+        check_targets(operations)
     return operations
 
 
@@ -66,7 +67,8 @@ def _operation(node: Node, files: AssetFiles, sound: bool) -> Operation:
         requires=_states(node, "requires"),
         provides=_states(node, "provides"),
         removes=_states(node, "removes"),
-        selects=_states(node, "selects"),
+        selects=read_selects(node),
+        target_names=read_target_names(node),
         within=_states(node, "within") if node.child("within") else None,
         launch=launch,
         implied=node.get("implied", launch),
@@ -148,11 +150,3 @@ def _check_kinds(operations: dict[str, Operation]) -> None:
             if kind and kind not in named:
                 hint = suggest(kind, named) or '; add it to a "creates"'
                 argument.node.member(key).warning("unknown-kind", f'nothing creates "{kind}"{hint}')
-
-
-def _check_targets(operations: dict[str, Operation]) -> None:
-    selected = dict.fromkeys(target for one in operations.values() for target in one.selects)
-    for node in (node for one in operations.values() for node in one.node.each("within")):
-        if node.value not in selected:
-            hint = suggest(node.value, selected) or '; add it to a "selects"'
-            node.warning("unknown-target", f'no operation selects "{node.value}"{hint}')

@@ -17,6 +17,7 @@ class Tool(Struct, frozen=True):
     Attributes:
         parameters: the JSON Schema of its arguments, as one object.
         selects: each target that it sets, and the argument that names the target, if one does.
+        target_names: the expression that names a target, where `selects` gave one.
         within: the targets that it depends on; None if its author didn't say.
         unordered: the lists whose order does not count.
         null_clears: the places where null is a value, and not the same as leaving one out.
@@ -31,6 +32,7 @@ class Tool(Struct, frozen=True):
     provides: tuple[str, ...] = ()
     removes: tuple[str, ...] = ()
     selects: dict[str, str | None] = {}
+    target_names: dict[str, str] = {}
     within: tuple[str, ...] | None = None
     unordered: tuple[ArgumentPath, ...] = ()
     null_clears: tuple[ArgumentPath, ...] = ()
@@ -91,6 +93,7 @@ def _tool(operation: Operation, used: dict[tuple[str, str], list[Types]]) -> Too
         operation.provides,
         operation.removes,
         {target: _argument_naming(target, operation) for target in operation.selects},
+        operation.target_names,
         operation.within,
         tuple(path for one in arguments.values() for path in one.unordered),
         tuple(path for one in arguments.values() for path in one.null_clears),

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from .._catalog.tools import Tool
 from .case import Case
 
@@ -17,7 +19,9 @@ class StepOrder:
     """
 
     def __init__(self, case: Case, given: Sequence[int] = ()) -> None:
-        self._tools = [case.tools.get(step.name) for step in case.expected or ()]
+        self._tools = _with_inner_targets(
+            [case.tools.get(step.name) for step in case.expected or ()]
+        )
         count = len(self._tools)
         self.given = [step for step in dict.fromkeys([*given, *range(count)]) if 0 <= step < count]
         self._rank = {step: place for place, step in enumerate(self.given)}
@@ -45,14 +49,29 @@ class StepOrder:
         return any(theirs.get(group, item) != item for group, item in ours.items())
 
 
+def _with_inner_targets(tools: list[Tool | None]) -> list[Tool | None]:
+    """An operation that selects a sheet changes the cell too, so count it as selecting both."""
+    inner: dict[str, dict[str, str | None]] = {}
+    for tool in filter(None, tools):
+        for outer in set(tool.within or ()) - tool.selects.keys():
+            inner.setdefault(outer, {}).update(tool.selects)
+
+    def widened(tool: Tool) -> Tool:
+        more = {one: None for outer in tool.selects for one in inner.get(outer, ())}
+        return replace(tool, selects=more | tool.selects) if more else tool
+
+    return [tool and widened(tool) for tool in tools]
+
+
 def _depend(one: Tool | None, other: Tool | None) -> bool:
     return not one or not other or _affects(one, other) or _affects(other, one)
 
 
 def _affects(one: Tool, other: Tool) -> bool:
     """Whether `one` changes a state or a target that `other` uses or changes."""
+    # Two reads that both end a state leave it ended in either order.
     changed = {*one.provides, *one.removes}
-    if not changed.isdisjoint((*other.requires, *other.provides, *other.removes)):
+    if not changed.isdisjoint((*other.requires, *other.provides)):
         return True
     return changes_target_of(one, other)
 

@@ -1,0 +1,183 @@
+"""The bundled apps' targets and orders, tried with wrong answers and with fair ones."""
+
+import json
+from collections import Counter
+from functools import cache
+
+import pytest
+from support.apps import REPO
+from support.episodes import calls_of, codes, graded
+
+from user_task_generation import Environment, generate, load_app
+
+SUFFIX = "_primitive_operation.json"
+APPS = sorted(
+    {path.name.removesuffix(SUFFIX) for path in REPO.glob(f"asset/*/*{SUFFIX}")} - {"retail"}
+)
+
+# The reads that go to a target. They are listed here so that one without `selects` is noticed.
+GOES_TO = {
+    "BingSearchQuery", "BingOpenImageSearch", "BingOpenVideoSearch", "BingOpenNewsSearch",
+    "BingSearchShopping", "BingSearchNearby", "CalculatorSwitchMode", "ClockSwitchTab",
+    "ExcelGoToSheet", "FileExplorerOpenItemWithPath", "FileExplorerOpenItem",
+    "FileExplorerSearchItem", "NotepadOpenFile", "NotepadOpenRecentFile", "NotepadGoToLine",
+    "NotepadFindText", "PowerPointGotoSlideEditingMode", "PowerPointSelectTextBox",
+    "WindowsSettingsNavigatePage", "WindowsSettingsSearchAndNavigate", "WordSelectText",
+    "WordSelectSentenceWithTheText", "WordSelectParagraphWithTheText", "WordSelectLineWithTheText",
+    "WordMoveCursorLeftofText", "WordMoveCursorRightofText", "find_customer",
+}  # fmt: skip
+# After these, nothing depends on where the step before them went.
+LEAVES_THE_TARGET = {
+    "BingOpenVideoSearch", "BingCopilotSearch", "FileExplorerNewTab", "FileExplorerSearchRemove",
+}  # fmt: skip
+
+
+@cache
+def sample(name):
+    """An environment, and two tasks of each composition."""
+    app = load_app(name)
+    env = Environment(generate(app, count=12 * len(app.compositions), seed=14))
+    seen, tasks = Counter(), []
+    for task in env.tasks:
+        seen[task.composition] += 1
+        if seen[task.composition] <= 2:
+            tasks.append(task)
+    assert seen.keys() == set(app.compositions)
+    return env, tasks
+
+
+def other_values(tasks, name, arguments):
+    if name == "CalculatorSwitchMode":
+        return {"mode_name": "Area" if arguments["mode_name"] != "Area" else "Speed"}
+    steps = (step for task in tasks for step in task.steps)
+    return next(
+        step.arguments
+        for step in steps
+        if step.primitive_operation == name and step.arguments != arguments
+    )
+
+
+@pytest.mark.parametrize("name", [name for name in APPS if name != "vlc"])
+def test_a_wrong_target_fails_and_a_detour_that_comes_back_passes(name):
+    env, tasks = sample(name)
+    tried = 0
+    for task in tasks:
+        calls = calls_of(task)
+        assert graded(env, task, calls).passed, task.composition
+        for index, (operation, arguments) in enumerate(calls[:-1]):
+            following = calls[index + 1][0]
+            if operation not in GOES_TO or following in LEAVES_THE_TARGET:
+                continue
+            before, after = calls[: index + 1], calls[index + 1 :]
+            wrong = (operation, other_values(env.tasks, operation, arguments))
+            detour = [*before, wrong, calls[index], *after]
+            if operation == "FileExplorerOpenItem":
+                detour = [*calls[:index], wrong, ("FileExplorerBack", {}), *calls[index:]]
+            place = (task.composition, operation)
+            assert "wrong-target" in codes(graded(env, task, [*before, wrong, *after])), place
+            assert graded(env, task, detour).passed, place
+            tried += 1
+    assert tried >= 10
+
+
+def with_calls(name, composition, index, inserted, dropped=()):
+    """Grades the reference with calls put in before step `index`, and some steps left out."""
+    env, tasks = sample(name)
+    task = next(one for one in tasks if one.composition == composition)
+    calls = calls_of(task)
+    tools = {tool["function"]["name"]: tool["function"] for tool in env.start(task.id).tools}
+    extra = []
+    for short, *values in inserted:
+        operation = min((one for one in tools if one.endswith(short)), key=len)
+        # A tuple stands for an argument of one of the task's steps.
+        values = [calls[one[0]][1][one[1]] if isinstance(one, tuple) else one for one in values]
+        names = tools[operation]["parameters"]["properties"]
+        extra.append((operation, dict(zip(names, values, strict=True))))
+    kept = [[] if at in dropped else [call] for at, call in enumerate(calls)]
+    plan = [call for part in (*kept[:index], extra, *kept[index:]) for call in part]
+    return graded(env, task, plan)
+
+
+NEXT, PREVIOUS = ["NextSlideEditingMode"], ["PreviousSlideEditingMode"]
+FAIR = [
+    ("file_explorer", "delete_file", 2, [["OpenItem", "Old"], ["Back"]]),
+    ("file_explorer", "delete_file", 2, [["OpenItem", "Old"], ["Up"]]),
+    ("file_explorer", "delete_file", 2, [["Up"], ["Back"], ["Forward"], ["Back"]]),
+    ("file_explorer", "delete_file", 2, [["SearchItem", "tax"], ["OpenItem", "tax.pdf"]]),
+    ("file_explorer", "delete_file", 1, [["NewWindow"]], [0]),
+    ("file_explorer", "copy_file", 3, [["NewTab"]]),
+    ("file_explorer", "move_up_a_level", 4, [["Up"], ["Back"]]),
+    ("file_explorer", "copy_out_of_subfolder", 5, [["OpenItemWithPath", (1, "path")]]),
+    ("powerpoint", "add_a_logo", 2, [["GotoSlideEditingMode", 1]]),
+    ("powerpoint", "change_a_layout", 3, [NEXT, PREVIOUS]),
+    ("word", "add_a_figure", 4, [["MoveCursorToEnd"]]),
+    ("notepad", "add_to_file", 2, [["GoToLine", 1]]),
+    ("notepad", "replace_everywhere", 2, [["FindText", "old"]]),
+    ("calculator", "add_two_numbers", 1, [["SwitchMode", "Standard"]], [0]),
+    ("calculator", "add_two_numbers", 1, [["SwitchMode", "Scientific"]]),
+    ("clock", "back_from_a_trip", 0, [], [0, 1, 3]),
+    ("clock", "back_from_a_trip", 0, [], [3]),
+    ("windows_settings", "switch_speakers", 2, [["SearchAndNavigate", "Output device"]], [1]),
+]
+WRONG = [
+    ("file_explorer", "delete_file", 2, [["Up"]]),
+    ("file_explorer", "delete_file", 2, [["OpenItem", "Old"], ["Back"], ["Forward"]]),
+    ("file_explorer", "copy_between_tabs", 6, [["OpenItemWithPath", (3, "path")]]),
+    ("file_explorer", "copy_between_tabs", 6, [["SwitchTab", "next"]]),
+    ("powerpoint", "add_a_logo", 2, [NEXT]),
+    ("powerpoint", "add_a_section", 4, [PREVIOUS]),
+    ("powerpoint", "animated_shape", 4, [["SelectTextBox", "Agenda"]]),
+    ("excel", "total_from_another_sheet", 5, [["GoToSheet", (2, "target_sheet_name")]]),
+    ("word", "add_a_closing_note", 3, [["MoveCursorToStart"]]),
+    ("word", "style_a_phrase", 3, [["MoveCursorToStart"]]),
+    ("notepad", "add_to_file", 2, [["GoToLine", 7]]),
+    ("notepad", "add_to_file", 2, [["OpenFile", "C:\\Windows", (1, "file_name")]]),
+    ("calculator", "add_two_numbers", 1, [["SwitchMode", "Length"]]),
+    ("calculator", "power", 2, [["SwitchMode", "Standard"]]),
+    ("clock", "new_alarm", 2, [["SwitchTab", "Timer"]], [1]),
+    ("windows_settings", "switch_speakers", 2, [["SearchAndNavigate", "Bluetooth"]]),
+]
+
+
+@pytest.mark.parametrize("case", FAIR, ids=lambda case: case[1])
+def test_another_way_to_the_same_target_passes(case):
+    assert with_calls(*case).reasons == ()
+
+
+@pytest.mark.parametrize("case", WRONG, ids=lambda case: case[1])
+def test_a_move_that_leaves_the_target_fails(case):
+    assert "wrong-target" in codes(with_calls(*case))
+
+
+def reads_of(name):
+    content = json.loads((REPO / "asset/primitive_operation" / f"{name}{SUFFIX}").read_bytes())
+    operations = {key: value for key, value in content.items() if not key.startswith("$")}
+    return {
+        key
+        for key, one in operations.items()
+        if one.get("read_only") and not (one.get("implied") or one.get("launch"))
+    }
+
+
+INDEPENDENT_READS = {
+    "bingsearch": {
+        "compare_two_stocks", "morning_briefing", "plan_a_visit", "trip_to_france",
+        "trip_to_japan", "weather_in_two_cities",
+    },
+    "retail_support": {
+        "check_stock_and_order", "compare_two_stores", "review_orders", "wait_for_a_restock",
+    },
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", APPS)
+def test_neighbouring_reads_swap_only_if_they_are_independent(name):
+    (env, tasks), reads = sample(name), reads_of(name)
+    swapped = set()
+    for task in {task.composition: task for task in tasks}.values():
+        calls = calls_of(task)
+        for at in range(1, len(calls)):
+            plan = [*calls[: at - 1], calls[at], calls[at - 1], *calls[at + 1 :]]
+            if {calls[at][0], calls[at - 1][0]} <= reads and graded(env, task, plan).passed:
+                swapped.add(task.composition)
+    assert swapped == INDEPENDENT_READS.get(name, set())
