@@ -68,6 +68,13 @@ def test_nothing_is_called_done_after_a_question_or_a_remark(first):
         assert f"{first} Open it." in text
 
 
+def test_sequencing_words_are_as_rare_as_in_peoples_requests():
+    steps = ["Open Bing.", "Search for maps.", "Open the first result.", "Save it.", "Close it."]
+    texts = [each.instruction for each in rephrase([task(*steps)] * 1000)]
+    sequencing = re.compile(r"(?i)\b(then|after that|next|finally|afterwards|done)\b")
+    assert 20 < sum(bool(sequencing.search(text)) for text in texts) < 80
+
+
 def test_a_greeting_is_not_doubled():
     assert {text[:6] for text in wordings(task("Hi, I need the total."))} == {"Hi, I "}
 

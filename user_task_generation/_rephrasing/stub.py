@@ -20,6 +20,8 @@ _FRAMES = (
 )
 _LEADS = ("Then ", "Then ", "After that, ", "Next, ", "Once that's done, ", "")
 _LAST_LEADS = ("Then ", "After that, ", "Finally, ", "When that's done, ", "Afterwards, ")
+# People say "then" in about one request of twenty, and otherwise leave the order to the sentences.
+_ONE_IN_WITH_SEQUENCING = 22
 _PAIRS = (" and ", " and ", ", then ", " and then ")
 _TRIPLES = ((", ", " and "), (", ", ", then "), (", ", ", and then "), (" and ", ", then "))
 _SIZES = (1, 2, 2, 3, 3)
@@ -41,6 +43,8 @@ def reword(sentences: list[tuple[str, Shape]], dice: int) -> str | None:
     if language <= 0:
         return None
     dice, flourish = divmod(dice, 240)
+    dice, style = divmod(dice, _ONE_IN_WITH_SEQUENCING)
+    sequencing = style == 0
     parts: list[str] = []
     index, count, changed, said_then, lead = 0, len(sentences), False, False, ""
     while index < count:
@@ -57,7 +61,7 @@ def reword(sentences: list[tuple[str, Shape]], dice: int) -> str | None:
             can_ask = not clauses[-1].endswith(_MARKS) and "/" not in clauses[-1]
             frames = _FRAMES[polite][can_ask]
             lead, end = frames[roll // 4 % len(frames)]
-        elif parts and follows and not shape.ordered:
+        elif sequencing and parts and follows and not shape.ordered:
             leads = _LAST_LEADS if index == count and len(parts) > 1 else _LEADS
             chosen = leads[roll // 4 % len(leads)]
             if chosen == lead or (said_then and chosen == "Then "):
@@ -65,7 +69,8 @@ def reword(sentences: list[tuple[str, Shape]], dice: int) -> str | None:
             lead = chosen
         else:
             lead = ""
-        said_then = shape.ordered or lead == "Then "
+        # Without sequencing, the clauses are joined as if "then" had been said already.
+        said_then = shape.ordered or lead == "Then " or not sequencing
         if len(clauses) > 1:
             body, said_then = _join(clauses, roll % 4, said_then)
             new = f"{lead}{body}{end}" if lead else f"{text[0]}{body[1:]}{end}"
