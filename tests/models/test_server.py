@@ -291,6 +291,7 @@ def test_the_sdks_own_extra_headers_go_only_to_the_openai_provider(monkeypatch):
         ask(server.url)
         ask(server.url, provider="openai")
     assert "theirs" not in str(server.headers[0])
+    assert server.headers[0]["authorization"] == "Bearer none"
     assert server.headers[1]["x-gateway-key"] == "theirs"
 
 

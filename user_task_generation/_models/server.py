@@ -254,7 +254,8 @@ def _without_ambient_headers() -> dict[str, Any]:
     """The SDK sends this variable's headers to any address, and they often hold a gateway's key."""
     lines = os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")
     names = {line.partition(":")[0].strip() for line in lines if ":" in line}
-    return {name: openai.Omit() for name in names if name.lower() != "authorization"}
+    # Ours replaces that one spelling. Older SDKs would send any other spelling beside it.
+    return {name: openai.Omit() for name in names - {"Authorization"}}
 
 
 def _cut_off_by_thinking(completion: Completion, request: ChatRequest) -> bool:
