@@ -28,6 +28,7 @@ _COMMANDS = {
     "export": ("export", "Convert tasks for a trainer or a harness."),
     "sessions": ("sessions", "Build multi-session user workloads."),
     "simulate": ("simulate", "Have simulated users talk to an agent, and grade it."),
+    "serve": ("serve", "Serve tasks to an agent that speaks MCP."),
     "grade": ("grade", "Grade calls that were recorded elsewhere."),
     "code": ("code", "Generate and grade code tasks with hidden tests."),
 }

@@ -35,7 +35,7 @@ MAX_CHARACTERS = 200_000
 
 ASK_USER = Tool(
     "ask_user",
-    "Ask the user a question, and get the reply.",
+    "Ask the user a question, and get the reply. The user may want more, so ask before you end.",
     {
         "type": "object",
         "properties": {"question": {"type": "string", "description": "What you need to know."}},

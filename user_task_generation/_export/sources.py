@@ -10,12 +10,14 @@ from .._core.clock import told
 from .._core.problems import TaskgenError, suggest
 from .._core.task import Task
 from .._datasets.dataset import Dataset, read_once
+from .._episodes.episode import ASK_USER
 from .._episodes.transcript import KIND as TRANSCRIPTS
 from .._episodes.transcript import Transcript, read_transcripts
 from .._files.json_stream import read_records
 from .._files.output import StrPath
 from .._files.task_file import TaskStream
 from .._models.protocol import Message
+from .._runtime.calls import Toolkit
 
 
 class Source(Dataset):
@@ -51,6 +53,8 @@ class Source(Dataset):
     @cached_property
     def functions(self) -> msgspec.Raw:
         """Encoded once, since every row has them."""
+        if self.holds_transcripts and self.manifest and self.manifest.options.get("ask_tool"):
+            return msgspec.Raw(Toolkit([*self.tools.values(), ASK_USER]).encoded_functions)
         return msgspec.Raw(self.toolkit.encoded_functions)
 
     def clock_for(self, task: Task) -> str | None:

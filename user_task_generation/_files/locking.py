@@ -14,14 +14,17 @@ class FileInUseError(TaskgenError):
 
 
 @contextmanager
-def exclusive(path: Path) -> Iterator[None]:
-    """Hold the right to write `path`, or raise FileInUseError. A killed run holds nothing."""
+def exclusive(path: Path, *, wait: float = 0) -> Iterator[None]:
+    """Hold the right to write `path`, or raise FileInUseError after `wait` seconds.
+
+    A killed run holds nothing.
+    """
     import filelock
 
     # A file of its own, because `path` may be replaced while it is locked.
     target = path.resolve()
     marker = target.with_name(f".{target.name[-200:].lstrip('.')}.lock")
-    lock = filelock.FileLock(marker, blocking=False, thread_local=False)
+    lock = filelock.FileLock(marker, timeout=wait, thread_local=False)
     try:
         lock.acquire()
     except filelock.Timeout:
