@@ -18,6 +18,7 @@ SCHEMAS = {
     "asset/sheets_primitive_operation_composition.json": "primitive_operation_composition",
     "asset/code_task/count_big/family.json": "code_family",
     "batch.json": "batch_config",
+    "notes_data.json": "data",
     "tasks.json": "tasks",
     "workload.jsonl": "workload",
     "transcripts.jsonl": "transcript",

@@ -8,16 +8,18 @@ from .._core.problems import Problem
 from .._core.task import Json
 from .._files.manifest import AppDefinition
 from .composition_model import Composition
+from .data_model import DataModel
 from .model import Operation
 
 
 class Catalog(Struct, frozen=True):
-    """`inputs` has the hash of each file's text."""
+    """`inputs` has the hash of each file's text. `data` is None unless the app holds data."""
 
     definition: AppDefinition
     operations: dict[str, Operation]
     compositions: dict[str, Composition]
     inputs: dict[str, str]
+    data: DataModel | None = None
 
 
 class App:

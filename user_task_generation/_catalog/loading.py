@@ -1,4 +1,4 @@
-"""From two files, or a stored definition, to a catalog and every problem in it."""
+"""From an app's files, or a stored definition, to a catalog and every problem in it."""
 
 from hashlib import sha256
 from pathlib import Path
@@ -11,11 +11,29 @@ from .._files.manifest import AppDefinition
 from .._files.node import Node
 from ..argument_value_generator._files import AssetFiles
 from .app import Catalog
+from .behaviors import has_behaviors
 from .compositions import read_compositions
-from .locating import COMPOSITIONS, PRIMITIVES, AppFiles, Kind
+from .data_checks import check_behaviors
+from .data_files import DataSource, read_data, statement_reader
+from .locating import COMPOSITIONS, DATA, PRIMITIVES, AppFiles
 from .operations import read_operations
 
-_NOUNS = {PRIMITIVES: "primitive operations", COMPOSITIONS: "compositions", "tasks": "tasks"}
+_NOUNS = {
+    PRIMITIVES: "primitive operations",
+    COMPOSITIONS: "compositions",
+    DATA: "an app's data",
+    "tasks": "tasks",
+}
+
+
+class AppDocuments(NamedTuple):
+    """An app's files. None stands for one that is absent or can't be read."""
+
+    name: str
+    primitives: Document | None
+    compositions: Document | None
+    data: Document | None
+    files: AssetFiles
 
 
 class Reading(NamedTuple):
@@ -38,26 +56,44 @@ class Reading(NamedTuple):
 
 
 def read_files(files: AppFiles) -> Reading:
+    """An app that holds data needs no composition file, since `replay` can run it without."""
     unreadable: list[Problem] = []
-    documents: list[Document | None] = []
-    for path in (files.primitives, files.compositions):
-        try:
-            documents.append(Document.read(path))
-        except InvalidFileError as error:
-            unreadable += error.problems
-            documents.append(None)
-    primitives, compositions = documents
-    catalog = _build(files.name, primitives, compositions, AssetFiles(files.primitives.parent))
-    return Reading(catalog, list(filter(None, documents)), unreadable)
+    primitives = _read(files.primitives, unreadable)
+    holds_data = has_behaviors(primitives and primitives.value)
+    compositions = None
+    if not holds_data or files.compositions.exists():
+        compositions = _read(files.compositions, unreadable)
+    data = _read(files.data, unreadable if holds_data else []) if files.data.exists() else None
+    # Many files are called *_data.json, and one may stand beside an app that has no use for it.
+    if data and not holds_data and kind_of(data.value) != DATA:
+        data = None
+    assets = AssetFiles(files.primitives.parent)
+    reading = _build(AppDocuments(files.name, primitives, compositions, data, assets))
+    return reading._replace(unreadable=unreadable)
+
+
+def _read(path: Path, unreadable: list[Problem]) -> Document | None:
+    try:
+        return Document.read(path)
+    except InvalidFileError as error:
+        unreadable += error.problems
+        return None
 
 
 def read_definition(definition: AppDefinition) -> Reading:
     """An app from a manifest or from memory. Its problems have no lines."""
-    primitives = Document(f"{definition.name}'s operations", definition.primitives)
-    compositions = Document(f"{definition.name}'s compositions", definition.compositions)
-    files = AssetFiles(snapshot=definition.files)
-    catalog = _build(definition.name, primitives, compositions, files)
-    return Reading(catalog, [primitives, compositions], [])
+    return _build(_documents_of(definition))
+
+
+def _documents_of(definition: AppDefinition) -> AppDocuments:
+    name = definition.name
+    return AppDocuments(
+        name,
+        Document(f"{name}'s operations", definition.primitives),
+        Document(f"{name}'s compositions", definition.compositions),
+        None if definition.data is None else Document(f"{name}'s data", definition.data),
+        AssetFiles(snapshot=definition.files),
+    )
 
 
 def runnable_catalog(definition: AppDefinition) -> Catalog:
@@ -66,7 +102,14 @@ def runnable_catalog(definition: AppDefinition) -> Catalog:
 
 
 def kind_of(value: Json) -> str | None:
-    """What a file holds, by its content: one of the two kinds of asset, or "tasks"."""
+    """What a file holds, by its content: one of the three kinds of asset, or "tasks"."""
+    tables = value.get("tables") if isinstance(value, dict) else None
+    if isinstance(tables, dict) and any(
+        isinstance(one, dict) and "key" in one for one in tables.values()
+    ):
+        return DATA
+    if has_behaviors(value):
+        return PRIMITIVES
     entries = list(value.values()) if isinstance(value, dict) else value
     for entry in entries if isinstance(entries, list) else []:
         keys = entry.keys() if isinstance(entry, dict) else set()
@@ -77,28 +120,35 @@ def kind_of(value: Json) -> str | None:
     return None
 
 
-def _build(
-    name: str, primitives: Document | None, compositions: Document | None, files: AssetFiles
-) -> Catalog:
-    operations_root = _root(primitives, PRIMITIVES)
-    operations = read_operations(operations_root, files) if operations_root else {}
-    root = _root(compositions, COMPOSITIONS)
-    read = read_compositions(root, operations_root, operations, files) if root else {}
+def _build(app: AppDocuments) -> Reading:
+    operations_root, data_root = _root(app.primitives, PRIMITIVES), _root(app.data, DATA)
+    statements = statement_reader(data_root)
+    operations = read_operations(operations_root, app.files, statements) if operations_root else {}
+    data = None
+    if app.data or has_behaviors(operations_root and operations_root.value):
+        data = read_data([DataSource(app.name, data_root, app.files)] if data_root else [])
+        check_behaviors(data, operations.values())
+    root = _root(app.compositions, COMPOSITIONS)
+    compositions = {}
+    if root and (data is None or any(root.children())):
+        compositions = read_compositions(root, operations_root, operations, app.files)
     definition = AppDefinition(
-        name,
+        app.name,
         operations_root.value if operations_root else {},
         root.value if root else {},
-        files.snapshot,
+        app.files.snapshot,
+        data_root.value if data_root else None,
     )
+    documents = [one for one in (app.primitives, app.compositions, app.data) if one]
     inputs = {
         Path(document.name).name: sha256(document.text.encode()).hexdigest()
-        for document in (primitives, compositions)
-        if document and document.text
+        for document in documents
+        if document.text
     }
-    return Catalog(definition, operations, read, inputs)
+    return Reading(Catalog(definition, operations, compositions, inputs, data), documents, [])
 
 
-def _root(document: Document | None, kind: Kind) -> Node | None:
+def _root(document: Document | None, kind: str) -> Node | None:
     if document is None:
         return None
     found = kind_of(document.value)
@@ -106,7 +156,7 @@ def _root(document: Document | None, kind: Kind) -> Node | None:
         return Node.checked(document, kind)
     code, hint = (
         ("wrong-file", "")
-        if found == "tasks"
+        if found == "tasks" or DATA in (found, kind)
         else ("swapped-files", "; are the two files swapped?")
     )
     document.error((), code, f"it holds {_NOUNS[found]}, where {_NOUNS[kind]} should be{hint}")

@@ -1,4 +1,4 @@
-"""Where an app's two files are."""
+"""Where an app's files are."""
 
 import re
 from collections.abc import Iterable
@@ -13,6 +13,9 @@ Kind: TypeAlias = Literal["primitive_operation", "primitive_operation_compositio
 PRIMITIVES: Kind = "primitive_operation"
 COMPOSITIONS: Kind = "primitive_operation_composition"
 
+DATA = "data"
+
+_DATA_FILE_NAME = re.compile(r"(.+)_data\.json", re.IGNORECASE)
 _FILE_NAME = re.compile(r"(.+)_primitive_operation(_composition)?\.json", re.IGNORECASE)
 _UNSAFE_IN_A_FILE_NAME = re.compile(r'[\x00-\x1f\ud800-\udfff<>:"/\\|?*]|^\.*$')
 
@@ -21,6 +24,21 @@ class AppFiles(NamedTuple):
     name: str
     primitives: Path
     compositions: Path
+
+    @property
+    def data(self) -> Path:
+        """Its data file, beside the others or in the folder `data`; or where that belongs."""
+        named = split_name(self.primitives) or split_name(self.compositions)
+        wanted = f"{named[0] if named else self.primitives.stem}_{DATA}.json"
+        folders = list(dict.fromkeys([self.compositions.parent, self.primitives.parent]))
+        if self.asset_dir != self.primitives.parent or (self.asset_dir / DATA).is_dir():
+            folders.append(self.asset_dir / DATA)
+        return _find(folders[::-1], wanted) or folders[-1] / wanted
+
+    @property
+    def asset_dir(self) -> Path:
+        folder = self.primitives.parent
+        return _parent(folder) if folder.absolute().name.lower().startswith(PRIMITIVES) else folder
 
 
 def check_app_name(name: str) -> str:
@@ -50,18 +68,38 @@ def pair_of(path: Path) -> AppFiles | None:
     """The pair of a conventionally named file. A missing partner is where it ought to be."""
     named = split_name(path)
     if named is None:
-        return None
+        return _owner_of(path)
     name, kind = named
     other = COMPOSITIONS if kind == PRIMITIVES else PRIMITIVES
     folder = path.parent
     folders = [folder]
     # CUA-Skill's folders have a common tail, as in primitive_operation_with_argument_generator.
     if (folder_name := folder.absolute().name.lower()).startswith(kind):
-        parent = folder.parent if folder.name else folder / ".."
-        folders.append(parent / (other + folder_name.removeprefix(kind)))
+        folders.append(_parent(folder) / (other + folder_name.removeprefix(kind)))
     wanted = f"{name}_{other}.json"
     partner = _find(folders, wanted) or folders[-1] / wanted
     return AppFiles(name, *((path, partner) if kind == PRIMITIVES else (partner, path)))
+
+
+def is_named_as_data(path: Path) -> bool:
+    return _DATA_FILE_NAME.fullmatch(path.name) is not None
+
+
+def _owner_of(data: Path) -> AppFiles | None:
+    """The app of a data file. Other files are named like one too, so the app has to exist."""
+    found = _DATA_FILE_NAME.fullmatch(data.name)
+    if found is None:
+        return None
+    in_its_folder = data.parent.absolute().name.lower() == DATA
+    for folder in [data.parent, _parent(data.parent)][: 1 + in_its_folder]:
+        for name, files in apps_in(folder).items():
+            if name.lower() == found[1].lower():
+                return files
+    return None
+
+
+def _parent(folder: Path) -> Path:
+    return folder.parent if folder.name not in ("", "..") else folder / ".."
 
 
 def apps_in(asset_dir: StrPath) -> dict[str, AppFiles]:

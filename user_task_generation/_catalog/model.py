@@ -11,6 +11,7 @@ from .._templates.references import ReferenceText
 from .._templates.template import Condition, Template
 from ..argument_value_generator._binding import Binding
 from .argument_paths import ArgumentPath
+from .statement_model import Behavior
 
 # The JSON types that a value can have; None for any.
 Types: TypeAlias = frozenset[str] | None
@@ -71,5 +72,6 @@ class Operation(Struct, frozen=True):
     implied: bool
     read_only: bool
     setup: tuple[JsonTemplate, ...]
+    behavior: Behavior | None
     sound: bool
     node: Node

@@ -6,16 +6,21 @@ from .._core.task import Json
 from .._files.node import Node
 from ..argument_value_generator._files import AssetFiles
 from .argument_paths import read_paths
+from .behaviors import is_read_only, read_behavior
 from .model import Argument, Operation, Wording
+from .statements import StatementReader
 from .targets import check_targets, read_selects, read_target_names
 from .texts import read_constraints, read_json_template, read_wordings
 from .value_sources import read_source
 
 
-def read_operations(root: Node, files: AssetFiles) -> dict[str, Operation]:
+def read_operations(
+    root: Node, files: AssetFiles, statements: StatementReader
+) -> dict[str, Operation]:
     tainted = {pointer[0] for pointer in root.faulty}
     operations = {
-        node.key: _operation(node, files, node.key not in tainted) for node in root.children()
+        node.key: _operation(node, files, statements, node.key not in tainted)
+        for node in root.children()
     }
     if not operations and not tainted:
         root.error("empty-file", "it has no operations; `taskgen init` writes an example")
@@ -38,7 +43,9 @@ def arguments_are_known(node: Node) -> bool:
     return sum(one.child("name") is not None for one in listed.children()) == len(listed.value)
 
 
-def _operation(node: Node, files: AssetFiles, sound: bool) -> Operation:
+def _operation(
+    node: Node, files: AssetFiles, statements: StatementReader, sound: bool
+) -> Operation:
     reported = len(node.document.problems)
     arguments: dict[str, Argument] = {}
     for entry in node.each("arguments"):
@@ -58,6 +65,7 @@ def _operation(node: Node, files: AssetFiles, sound: bool) -> Operation:
     wordings = read_wordings(node.each("instructions"), check)
     if wordings and len(wordings) == len(node.value["instructions"]):
         _check_mentions(node.key, arguments, wordings)
+    behavior = read_behavior(node, statements)
     return Operation(
         name=node.key,
         description=node.get("description", ""),
@@ -72,8 +80,9 @@ def _operation(node: Node, files: AssetFiles, sound: bool) -> Operation:
         within=_states(node, "within") if node.child("within") else None,
         launch=launch,
         implied=node.get("implied", launch),
-        read_only=node.get("read_only", False),
+        read_only=is_read_only(node, behavior),
         setup=tuple(read_json_template(entry, check) for entry in node.each("setup")),
+        behavior=behavior,
         sound=sound and not has_errors_since(node, reported),
         node=node,
     )

@@ -23,16 +23,24 @@ _NEWEST_VERSIONS = {
 }
 
 
-class AppDefinition(Struct, frozen=True):
+def _no_files() -> dict[str, Json]:
+    # With `dict` as the factory, `omit_defaults` would drop a key that version 1 always has.
+    return {}
+
+
+class AppDefinition(Struct, frozen=True, omit_defaults=True):
     """All that it takes to rebuild an app on a machine that lacks its files.
 
     `files` holds what generators read from disk: each folder's listing and each file's text.
+    `data` is the data file, and `apps` are those that it joins, without their compositions.
     """
 
     name: str
     primitives: dict[str, Json]
     compositions: Json
-    files: dict[str, Json] = field(default_factory=dict)
+    files: dict[str, Json] = field(default_factory=_no_files)
+    data: dict[str, Json] | None = None
+    apps: "tuple[AppDefinition, ...]" = ()
 
 
 class CompositionGroup(Struct, frozen=True):

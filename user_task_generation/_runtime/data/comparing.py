@@ -1,0 +1,99 @@
+"""Comparing records under a table's `compare` rules."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from ..._core.task import Json
+
+_CLOSING_PUNCTUATION = ".,;:!?…。！？"
+
+
+class FieldDifference(NamedTuple):
+    """`path` is dotted, with a list's items by number. An absent value is None."""
+
+    path: str
+    expected: Json
+    actual: Json
+
+
+class CompareRules:
+    """The rules for a record, or for a part of one. A list's items share its path.
+
+    With `grading`, floats are equal to the cent, and a null field equals an absent one.
+    """
+
+    def __init__(self, rules: Mapping[str, frozenset[str]], *, grading: bool = False) -> None:
+        self._rules, self._grading = rules, grading
+        self._own = rules.get("", frozenset())
+        self._named = {path.partition(".")[0] for path in rules}
+        self._inner: dict[str, CompareRules] = {}
+
+    def of_field(self, name: str) -> "CompareRules":
+        name = name if name in self._named else "*"
+        if name not in self._inner:
+            rules = {"": self._own & {"text"}}
+            for path, given in self._rules.items():
+                first, _, rest = path.partition(".")
+                if first in (name, "*"):
+                    rules[rest] = rules.get(rest, frozenset()) | given
+            self._inner[name] = CompareRules(rules, grading=self._grading)
+        return self._inner[name]
+
+    def comparable(self, value: Json) -> Json:
+        """JSON that is equal for equal values: without ignored fields, and in one spelling.
+
+        A boolean becomes a 1-tuple, since Python takes true for 1.
+        """
+        if isinstance(value, dict):
+            fields = ((name, self.of_field(name), value[name]) for name in sorted(value))
+            return {
+                name: rules.comparable(item)
+                for name, rules, item in fields
+                if "ignore" not in rules._own and not (item is None and self._grading)
+            }
+        if isinstance(value, list):
+            items = [self.comparable(item) for item in value]
+            return sorted(items, key=repr) if "unordered" in self._own else items
+        if isinstance(value, bool):
+            return (value,)
+        if isinstance(value, float):
+            number = round(value, 2) if self._grading else value
+            return int(number) if number.is_integer() else number
+        if isinstance(value, str) and "text" in self._own:
+            return " ".join(value.casefold().split()).rstrip(f"{_CLOSING_PUNCTUATION} ")
+        return value
+
+    def same(self, one: Json, other: Json) -> bool:
+        # Most fields of a changed record are as they were, so this finds a difference quickly.
+        are_objects = isinstance(one, dict) and isinstance(other, dict)
+        if are_objects and any(self._differs_at(name, one, other) for name in one | other):
+            return False
+        return bool(self.comparable(one) == self.comparable(other))
+
+    def _differs_at(self, name: str, one: dict[str, Json], other: dict[str, Json]) -> bool:
+        mine, theirs, rules = one.get(name), other.get(name), self.of_field(name)
+        return mine != theirs and "ignore" not in rules._own and not rules.same(mine, theirs)
+
+    def differences(
+        self, expected: Json, actual: Json, path: str = ""
+    ) -> Iterator[FieldDifference]:
+        """The innermost parts that differ."""
+        if "ignore" in self._own or self.same(expected, actual):
+            return
+        prefix = f"{path}." if path else ""
+        if isinstance(expected, dict) and isinstance(actual, dict):
+            for name in expected | actual:
+                pair = expected.get(name), actual.get(name)
+                yield from self.of_field(name).differences(*pair, prefix + name)
+        elif _line_up(expected, actual) and "unordered" not in self._own:
+            for index, pair in enumerate(zip(expected, actual, strict=True)):
+                yield from self.differences(*pair, f"{prefix}{index}")
+        else:
+            yield FieldDifference(path, expected, actual)
+
+
+def _line_up(one: Json, other: Json) -> bool:
+    """Whether they are lists of objects, with as many in each."""
+    if not (isinstance(one, list) and isinstance(other, list) and len(one) == len(other)):
+        return False
+    return all(isinstance(item, dict) for item in one + other)
