@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from user_task_generation import export
+from user_task_generation import export, simulate
 
 
 def doing(composition, *operations, **more):
@@ -67,6 +67,22 @@ def test_a_split_by_composition_meets_the_shares_whatever_the_order(write_record
             "c13",
             "c7",
         }
+
+
+def test_transcripts_land_where_their_tasks_do_though_only_some_were_run(make_tasks, rows):
+    tasks = make_tasks(count=40)
+    simulate("mail.jsonl", out="talks.jsonl", agent="oracle", limit=9)
+    composition_of = {task["id"]: task["composition"] for task in tasks}
+
+    def compositions(paths, seed):
+        options = {"split": "a=0.6,b=0.4", "split_by": "composition", "seed": seed}
+        files = export(paths, "out", format="trl", **options).files
+        return {(composition_of[row["task_id"]], part) for part in files for row in rows(files[part])}
+
+    for seed in range(3):
+        of_tasks = compositions("mail.jsonl", seed)
+        assert compositions("talks.jsonl", seed) <= of_tasks
+        assert compositions(["talks.jsonl", "mail.jsonl"], seed) >= of_tasks
 
 
 def test_compositions_that_are_left_out_do_not_count_as_filling_a_part(gappy):

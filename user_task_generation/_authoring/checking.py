@@ -7,6 +7,8 @@ from .._catalog.loading import Reading, read_files
 from .._catalog.locating import AppFiles, check_app_name, find_app, pair_of, split_name
 from .._core.problems import InvalidFileError, TaskgenError
 from .._files.output import StrPath
+from .desktop_checks import check_desktop_entries
+from .template_checks import check_templates
 from .trials import try_compositions
 
 
@@ -42,6 +44,8 @@ def locate_app(app: StrPath, compositions: StrPath | None, asset_dir: StrPath) -
 
 
 def checked_app(reading: Reading) -> App:
+    check_templates(reading.catalog)
+    check_desktop_entries(reading.catalog)
     try_compositions(reading.catalog)
     problems = reading.problems()
     if any(problem.severity == "error" for problem in problems):

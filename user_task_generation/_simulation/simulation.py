@@ -10,6 +10,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from msgspec import UNSET
+
 from .._core.notices import notice
 from .._core.problems import TaskgenError, invalid_file
 from .._datasets.dataset import Dataset, read_once
@@ -20,6 +22,7 @@ from .._episodes.own_code import check_shape, import_own, name_of
 from .._episodes.prompting import Prompts
 from .._episodes.transcript import KIND
 from .._episodes.users import UserFactory, model_for, strategy_named
+from .._files.composition_groups import composition_groups
 from .._files.manifest import Manifest, file_hash
 from .._files.output import StrPath
 from .._files.replacing import check_output
@@ -126,6 +129,9 @@ def simulate(
         },
         inputs=_input_hashes(dataset),
         app=None if own_tools else dataset.catalog.definition,
+        composition_groups=composition_groups(dataset.tasks())
+        if dataset.kind == "tasks"
+        else UNSET,
     )
     with ExitStack() as stack:
         store = Store(Path(out), manifest)

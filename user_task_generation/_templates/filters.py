@@ -75,6 +75,7 @@ FILTERS: dict[str, Filter] = {
     **TIME_FILTERS,
     **VALUE_FILTERS,
     "choose": _choose,
+    "gives": lambda context, wording, *values: wording,
     "join": _join,
     "random": _choose,
     "replace": _replace,

@@ -167,6 +167,9 @@ class Instrumenter:
     def _check_name(self, node: nodes.Filter | nodes.Test) -> None:
         is_filter = isinstance(node, nodes.Filter)
         known = FILTER_NAMES if is_filter else list(TESTS)
+        if node.name == "gives" and not (node.args and all(map(variable_of, node.args))):
+            message = 'gives takes arguments\' names without quotes, as in "noon" | gives(time)'
+            raise TemplateError(message, "template-syntax")
         if node.name not in known:
             message = f'there is no {"filter" if is_filter else "test"} "{node.name}"'
             raise TemplateError(message + suggest(node.name, known), "unknown-filter")
@@ -191,6 +194,8 @@ def _worded_options(node: nodes.Node) -> list[nodes.Expr]:
 
 def _shown_parts(node: nodes.Expr, part: str | None) -> dict[str, str]:
     """What the reader learns of each field of a node, given what they learn of the node."""
+    if isinstance(node, nodes.Filter) and node.name == "gives":
+        return {"args": WHOLE} if part is None else {"args": WHOLE, "node": part}
     if part != WHOLE:
         return {}
     if isinstance(node, nodes.Concat):

@@ -1,7 +1,7 @@
-"""When printed text gives a value.
+"""Deciding which values a rendered template gives its reader.
 
-A render leaves marks: a variable's name, and the part of it that was shown. The value is given
-when its parts add up to the whole.
+Rendering records marks. A mark is a variable's name and the part of its value that was printed,
+such as its date or its file name. A value is given if all of its parts were printed.
 """
 
 from collections.abc import Collection, Mapping
@@ -12,7 +12,7 @@ from .wording import basename, word
 
 WHOLE = ""
 TRUTH = "truth"
-# A loop's item. Its mark goes on with the item's words.
+# The mark of an item that a loop printed is this prefix and then the item's text.
 ITEM = "item "
 
 # A reader can get the value back from what these filters print.
@@ -24,17 +24,30 @@ SHOWS_A_PART = frozenset(["basename", "decimals", "dirname", "spoken_date", "spo
 
 
 def given_names(marks: Collection[tuple[str, str]], values: Mapping[str, Json]) -> frozenset[str]:
+    """The names whose values a reader can work out from the marked parts."""
     shown: dict[str, set[str]] = {}
     for name, part in marks:
         shown.setdefault(name, set()).add(part)
+    _add_shared_day(shown, values)
     return frozenset(
         name
         for name, parts in shown.items()
-        if name in values and (WHOLE in parts or _add_up(values[name], parts))
+        if name in values and (WHOLE in parts or _parts_make_the_whole(values[name], parts))
     )
 
 
-def _add_up(value: Json, parts: set[str]) -> bool:
+def _add_shared_day(shown: dict[str, set[str]], values: Mapping[str, Json]) -> None:
+    """In "March 4 at 9 AM until 10 AM", a time said alone is on the one day that is named."""
+    if not any("spoken_time" in parts for parts in shown.values()):
+        return
+    days = {name: one.day for name in shown if (one := parse_moment(values.get(name))) and one.day}
+    named = {day for name, day in days.items() if shown[name] & {WHOLE, "spoken_date"}}
+    for name, day in days.items():
+        if named == {day}:
+            shown[name].add("spoken_date")
+
+
+def _parts_make_the_whole(value: Json, parts: set[str]) -> bool:
     if isinstance(value, bool):
         return TRUTH in parts
     if isinstance(value, int | float):

@@ -79,6 +79,10 @@ class Template:
         text = self.render(values, context)
         return text, self.always_gives or given_names(context.marks, values)
 
+    def normal_form(self) -> str:
+        """Equal for templates that differ only in spacing or in how they spell a placeholder."""
+        return " ".join(repr(self._tree).split())
+
     def _render_with_jinja(self, context: RenderContext) -> str:
         pieces, size = [], 0
         # Jinja's low-level way in, which skips copying the globals for each render.
