@@ -171,10 +171,10 @@ def series(phrases: list[Phrase], lead: str) -> str:
         if not always and not earlier:
             mark = f"'{lead}'"
         elif remembers:
-            mark = f"sep if sep != ', ' else {mark}"
+            mark = "sep" if mark == "', '" else f"sep if sep != ', ' else {mark}"
         elif not always:
             mark = f"'{lead}' if not ({earlier}) else {mark}"
-        said = mark[1:-1] if " if " not in mark else f"{{{{ {mark} }}}}"
+        said = mark[1:-1] if " if " not in mark and mark != "sep" else f"{{{{ {mark} }}}}"
         pieces.append(when(one.condition, said + one.text + "{% set sep = ', ' %}" * remembers))
     return "".join(pieces)
 

@@ -13,6 +13,7 @@ from .phrases import (
     is_quality,
     item_of,
     labelled,
+    literal,
     parts_of,
     printed,
     series,
@@ -23,6 +24,7 @@ from .targets import is_new_value, selectors, subject_of
 from .values import Field
 
 _FRAMES = ("{}.", "please {}.", "can you {}?", "I need to {}.")
+_LONG = 400
 _CONTAINERS = frozenset("body data updates update changes fields options params request".split())
 _COUNTED = re.compile(r"\b((?:only )?the (?:first|last|top|next)) N ([a-z]+)s\b")
 # How a value with one of these names joins the sentence, in the order that they are said.
@@ -55,17 +57,26 @@ def templates(action: Action, fields: list[Field]) -> list[str]:
     tail, also = _tail(action, fields)
     details.sort(key=_is_sentence)
     quoted = [printed(one) for one in (*details, *map(_value, fields)) if _is_sentence(one)]
-    sentences, verbs = [], cycle(_verbs_of(action, fields))
+    starts: dict[str, list[str]] = {}
+    verbs = cycle(_verbs_of(action, fields))
     for number, (frame, verb) in enumerate(zip(_FRAMES, verbs, strict=False)):
         if verb.endswith(" me") and frame.startswith("I "):
             verb = "see"
         setting = (sets or (verb == "add" and number == 1)) and not also
         lead = " with " if not setting else " to set " if sets else " and set "
         said = series([*also, *(labelled(one, setting=setting) for one in details)], lead)
-        start = " ".join(filter(None, [verb, target, tail, action.qualifier]))
-        sentence = _with_one_stop(frame.format(start + picked + joined + said + asides), quoted)
-        sentences.append(sentence[0].upper() + sentence[1:])
-    return sentences
+        start, _, stop = frame.replace("{}", verb + "{}").partition("{}")
+        acted_on = "".join(f" {one}" for one in (target, tail, action.qualifier) if one)
+        rest = _with_one_stop(acted_on + picked + joined + said + asides + stop, quoted)
+        starts.setdefault(rest, []).append(start[0].upper() + start[1:])
+    return [start + rest for rest, own in starts.items() for start in _merged(own, rest)]
+
+
+def _merged(starts: list[str], rest: str) -> list[str]:
+    """A long template is written once, for its author's sake and for the parser's."""
+    if len(starts) == 1 or len(rest) < _LONG:
+        return starts
+    return [f"{{{{ [{', '.join(map(literal, starts))}] | choose }}}}"]
 
 
 def openings(action: Action, fields: list[Field]) -> set[str]:
