@@ -77,7 +77,9 @@ def test_transcripts_land_where_their_tasks_do_though_only_some_were_run(make_ta
     def compositions(paths, seed):
         options = {"split": "a=0.6,b=0.4", "split_by": "composition", "seed": seed}
         files = export(paths, "out", format="trl", **options).files
-        return {(composition_of[row["task_id"]], part) for part in files for row in rows(files[part])}
+        return {
+            (composition_of[row["task_id"]], part) for part in files for row in rows(files[part])
+        }
 
     for seed in range(3):
         of_tasks = compositions("mail.jsonl", seed)

@@ -14,15 +14,17 @@ from msgspec import UNSET
 
 from .._core.notices import notice
 from .._core.problems import TaskgenError, invalid_file
+from .._core.task import Json
 from .._datasets.dataset import Dataset, read_once
 from .._episodes.environment import check_counts
 from .._episodes.episode import DEFAULT_MAX_TURNS, EpisodeOptions
 from .._episodes.own_app import AppReference, find_own_app
 from .._episodes.own_code import check_shape, import_own, name_of
 from .._episodes.prompting import Prompts
-from .._episodes.transcript import KIND
+from .._episodes.transcript import KIND, Transcript
 from .._episodes.users import UserFactory, model_for, strategy_named
 from .._files.composition_groups import composition_groups
+from .._files.locking import exclusive
 from .._files.manifest import Manifest, file_hash
 from .._files.output import StrPath
 from .._files.replacing import check_output
@@ -33,6 +35,7 @@ from .._models.protocol import POLL_SECONDS, ChatModel, Message
 from .agents import BUILT_IN, OwnAgent
 from .background import EventLoop, in_background
 from .loop import Conversation, RunSetup
+from .outage import OutageWatch
 from .store import Store
 
 DEFAULT_CONCURRENCY = 8
@@ -126,6 +129,8 @@ def simulate(
             "limit": limit,
             "now": dataset.now.isoformat(),
             "tools": "line" if own_tools else "app",
+            **_server_facts("user", user_model),
+            **_server_facts("agent", agent_model),
         },
         inputs=_input_hashes(dataset),
         app=None if own_tools else dataset.catalog.definition,
@@ -134,6 +139,7 @@ def simulate(
         else UNSET,
     )
     with ExitStack() as stack:
+        stack.enter_context(exclusive(Path(out)))
         store = Store(Path(out), manifest)
         stack.callback(store.close)
 
@@ -159,8 +165,14 @@ def simulate(
         stack.callback(setup.agent_loop.close)
         stack.callback(setup.app_loop.close)
         missing = sum((key, trial) not in store for key in positions for trial in range(trials))
+        outage = OutageWatch(positions, trials, store.failed_before)
+
+        def record(transcript: Transcript) -> None:
+            store.add(transcript)
+            outage.add(transcript)
+
         jobs = (
-            partial(_run_conversation, setup, case, trial, store)
+            partial(_run_conversation, setup, case, trial, record)
             for case in cases()
             for trial in range(trials)
             if (case.id, trial) not in store
@@ -172,6 +184,8 @@ def simulate(
         for done, _ in enumerate(chain([None], finished)):
             if on_progress:
                 on_progress(store.kept + done, store.kept + missing)
+            if done < missing:
+                outage.check()
         store.finish(positions)
     return SimulationResult(store)
 
@@ -185,6 +199,12 @@ def _agent(agent: Any, model: ChatModel | None) -> Any:
     if (agent == "model") != (model is not None):
         raise TaskgenError('the agent "model", and no other, needs agent_model')
     return agent
+
+
+def _server_facts(role: str, model: ChatModel | None) -> dict[str, Json]:
+    """What sets a model apart besides its name. A base URL holds no credentials."""
+    url, extra = getattr(model, "server_identity", (None, {}))
+    return {f"{role}_base_url": url, f"{role}_extra": extra} if model else {}
 
 
 def _input_hashes(dataset: Dataset) -> dict[str, str]:
@@ -215,8 +235,10 @@ def _survey(cases: Iterable[Case], path: str) -> tuple[dict[str, int], bool]:
     return positions, own_tools
 
 
-def _run_conversation(setup: RunSetup, case: Case, trial: int, store: Store) -> None:
-    Conversation(setup, case, trial).run(store.add)
+def _run_conversation(
+    setup: RunSetup, case: Case, trial: int, record: Callable[[Transcript], None]
+) -> None:
+    Conversation(setup, case, trial).run(record)
 
 
 def _run_all(
