@@ -279,7 +279,9 @@ def forwarding(**keys):
 @pytest.mark.parametrize("key", ["argument_mappings", "arguments"])
 @pytest.mark.parametrize("text", ["{{ 1.to }}", "{1.to}", "$1.to", "1.to", "Dr {{1.to|upper}}"])
 def test_a_misspelt_reference_is_not_quietly_taken_as_text(key, text):
-    assert forwarding(**{key: {"to": text}}) == [("warning", "not-a-reference")]
+    is_expression = key == "argument_mappings" and "{{" in text
+    expected = ("error", "bad-reference") if is_expression else ("warning", "not-a-reference")
+    assert forwarding(**{key: {"to": text}}) == [expected]
 
 
 @pytest.mark.parametrize("text", ["${1.to}", "1.txt", "$1.50", "2.to", "{a.b}", "v1.to"])

@@ -35,8 +35,9 @@ def check_desktop_entries(catalog: Catalog) -> None:
 
 def _types_of_names(composition: Composition) -> dict[str, Types]:
     fills = {
-        name: composition.steps[step].fills.get(argument)
-        for name, (step, argument) in composition.names.items()
+        name: composition.steps[slot.step].fills.get(slot.argument)
+        for name, referent in composition.names.items()
+        if (slot := referent.slot)
     }
     return {name: fill.types for name, fill in fills.items() if fill}
 

@@ -17,7 +17,7 @@ class Flaws:
             for one in operations
             if (one.read_only or one.implied) and not one.launch
         }
-        written = [one.steps for one in catalog.compositions.values()]
+        written = [one.steps for one in catalog.compositions.values() if one.steps]
         leading = {step.operation.name for steps in written for step in steps[:-1]}
         leading -= {steps[-1].operation.name for steps in written}
         self._unfinished = {

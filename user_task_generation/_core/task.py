@@ -45,6 +45,8 @@ class Task(Struct, frozen=True, gc=False, omit_defaults=True):
         kind: set on the tasks of an app that offers the `finish` tool.
         answer: what the user wants to be told, if anything.
         withheld: the values that value drop-off hid, by name, as the goal would have printed them.
+        written_steps: for each step, its index among all that its composition's file has.
+            None if the task has each of those once.
         start: for an app that holds data, which of the run's start states the task uses.
         changes: for such an app, what the steps did to that state.
         replies: on a verified task, the result that the real app gave for each step.
@@ -63,6 +65,7 @@ class Task(Struct, frozen=True, gc=False, omit_defaults=True):
     kind: TaskKind | None = None
     answer: Json = None
     withheld: dict[str, str] | None = None
+    written_steps: tuple[int, ...] | None = None
     start: int | None = None
     changes: tuple[Change, ...] | None = None
     replies: tuple[Json, ...] | None = None

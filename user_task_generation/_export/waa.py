@@ -8,13 +8,13 @@ from operator import itemgetter
 from pathlib import Path
 from typing import BinaryIO
 
-from .._catalog.composition_model import Composition
+from .._catalog.composition_model import Composition, written_steps
 from .._core.problems import TaskgenError
 from .._core.seeding import fingerprint, stream
 from .._core.task import Json, Task
 from .._files.output import atomic_write, pretty_json
 from .._files.scratch import scratch_database
-from .._generation.plan import named_values
+from .._generation.walking import DrawnSteps
 from .._templates.context import RenderContext
 from .._templates.json_template import JsonTemplate
 from .._templates.limits import TemplateError
@@ -28,26 +28,35 @@ _DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
 
 def obstacle(task: Task, source: Source) -> str | None:
     composition = source.catalog.compositions.get(task.composition)
-    if composition is None or composition.evaluator is None:
+    evaluator = composition.evaluator if composition else None
+    if composition is None or (evaluator is None and task.kind != "refusal"):
         return "no evaluator"
-    if [step.operation.name for step in composition.steps] != [
-        step.primitive_operation for step in task.steps
-    ] or not composition.evaluator.required <= _values(task, composition).keys():
+    if written_steps(task, composition) is None:
         return "steps differ from the composition's"
+    needed = evaluator.required if evaluator and task.kind != "refusal" else set()
+    if not needed <= _values(task, composition).keys():
+        if composition.branches:
+            return "its evaluator needs a step that was not drawn"
+        return "steps differ from the composition's"
+    if task.withheld:
+        return "an unstated value"
     return source.unsaid(task)
 
 
 def example(task: Task, source: Source) -> dict[str, Json]:
     composition = source.catalog.compositions[task.composition]
-    assert composition.evaluator
+    specs = written_steps(task, composition) or []
     values = _values(task, composition)
     context = RenderContext(random=stream(task.id, "setup"), now=source.now)
     entries: list[Json] = []
     try:
-        for spec, step in zip(composition.steps, task.steps, strict=True):
+        for spec, step in zip(specs, task.steps, strict=True):
             entries += _rendered(spec.operation.setup, _present(step.arguments), context)
         entries += _rendered(composition.setup, values, context)
-        evaluator = composition.evaluator.render(values, context)
+        # The harness passes such a task only if the agent gives up.
+        evaluator = {"func": "infeasible"}
+        if composition.evaluator and task.kind != "refusal":
+            evaluator = composition.evaluator.render(values, context)
     except TemplateError as error:
         raise TaskgenError(f"the setup or evaluator of {task.id} failed: {error}") from None
     # The harness passes `parameters` as keywords, and fails without the key.
@@ -93,7 +102,8 @@ def _write_index(rows: Iterator[tuple[str, str]], file: BinaryIO) -> None:
 
 
 def _values(task: Task, composition: Composition) -> dict[str, Json]:
-    return named_values(composition, [_present(step.arguments) for step in task.steps])
+    drawn = DrawnSteps.of_stored(written_steps(task, composition) or [])
+    return drawn.template_values(composition, [_present(step.arguments) for step in task.steps])
 
 
 def _present(arguments: Mapping[str, Json]) -> dict[str, Json]:

@@ -8,6 +8,7 @@ from .._catalog.model import Constraint
 from .._core.task import Json
 from .._files.node import Node
 from .._templates.limits import TemplateError
+from .._templates.references import ReferencePart
 from ..argument_value_generator._binding import GeneratorFailure
 from ..argument_value_generator._builtin import ParameterError
 from .context import DraftContext, Redraw
@@ -23,9 +24,10 @@ class BrokenGenerator(Redraw):
     """A user's generator is broken, so the run ends."""
 
 
-def compile_filler(step: StepSpec) -> Filler:
+def compile_filler(step: StepSpec, *, branches: bool = True) -> Filler:
+    """Without `branches`, a step has the same place in every draft, which is quicker to read."""
     draws = [
-        (name, _draw(fill), fill.probability if isinstance(fill, Generated) else 1)
+        (name, _draw(fill, branches), fill.probability if isinstance(fill, Generated) else 1)
         for name, fill in step.fills.items()
     ]
 
@@ -86,25 +88,28 @@ def _constrained(fill: Filler, step: StepSpec) -> Filler:
     return fill_until_it_holds
 
 
-def _draw(fill: Fill) -> _DrawValue:
+def _draw(fill: Fill, branches: bool) -> _DrawValue:
     if isinstance(fill, Fixed):
         value = fill.value
         return lambda context: value
     if isinstance(fill, Mapped):
-        return _follow(fill.link)
+        return _follow(fill.link, branches)
     binding = fill.binding
     assert binding is not None
     if binding.draw:
         return binding.draw
-    links = [(parameter, _follow(link)) for parameter, link in fill.varying.items()]
+    links = [(parameter, _follow(link, branches)) for parameter, link in fill.varying.items()]
     return lambda context: binding.with_parameters({name: get(context) for name, get in links})(
         context
     )
 
 
-def _follow(link: Link) -> _DrawValue:
-    expression, slots = link
-    if expression.is_lone:
-        step, argument = slots[0]
+def _follow(link: Link, branches: bool) -> _DrawValue:
+    if not branches and link.carried:
+        step, argument = link.carried
         return lambda context: context.filled[step][argument]
-    return lambda context: expression.evaluate([context.filled[step][name] for step, name in slots])
+    if not branches and isinstance(link.expression, ReferencePart):
+        evaluate = link.expression.text.evaluate
+        slots = [slot for name in link.expression.names if (slot := link.referents[name].slot)]
+        return lambda context: evaluate([context.filled[step][name] for step, name in slots])
+    return lambda context: context.drawn.evaluate(link, context.filled, context.render_context)

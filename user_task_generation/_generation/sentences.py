@@ -1,6 +1,6 @@
 """Choosing among templates, and wording a step."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from math import floor
 from typing import TypeAlias
 
@@ -11,7 +11,8 @@ from .._templates.limits import SENTENCE, TemplateError
 from .context import DraftContext, Redraw
 from .filling import failed_template
 
-StepWriter: TypeAlias = Callable[[dict[str, Json], DraftContext], Step]
+# Takes the step's place in the draft, and its values.
+StepWriter: TypeAlias = Callable[[int, dict[str, Json], DraftContext], Step]
 
 _PRINTED_AS_THEY_ARE = frozenset([str, int])
 _REMEMBERED = 4096
@@ -49,21 +50,28 @@ class Wordings:
             )
             message = f"no template fits when {having}; add one that does"
             raise Redraw(self._wordings[0].node, "no-fitting-template", message)
-        wording = best[floor(context.wording() * len(best))]
-        try:
-            text, given = wording.template.say(values, context.render_context)
-        except TemplateError as error:
-            raise failed_template(wording.node, error) from None
-        if not text.strip():
-            raise Redraw(wording.node, "template-failed", "it printed nothing")
-        return text.strip(), given, wording
+        return say_one_of(best, values, context)
 
 
-def compile_step_writer(index: int, step: StepSpec) -> StepWriter:
+def say_one_of(
+    wordings: Sequence[Wording], values: Mapping[str, Json], context: DraftContext
+) -> tuple[str, frozenset[str], Wording]:
+    """The text of a template drawn from these, the names that it gives, and the template."""
+    wording = wordings[floor(context.wording() * len(wordings))]
+    try:
+        text, given = wording.template.say(values, context.render_context)
+    except TemplateError as error:
+        raise failed_template(wording.node, error) from None
+    if not text.strip():
+        raise Redraw(wording.node, "template-failed", "it printed nothing")
+    return text.strip(), given, wording
+
+
+def compile_step_writer(step: StepSpec) -> StepWriter:
     operation = step.operation.name
     wordings = Wordings(step.operation.wordings)
 
-    def write_step(values: dict[str, Json], context: DraftContext) -> Step:
+    def write_step(index: int, values: dict[str, Json], context: DraftContext) -> Step:
         text, given, _ = wordings.say(values, context)
         if len(given) < len(values):
             context.gaps[index] = given
@@ -76,12 +84,12 @@ def compile_step_writer(index: int, step: StepSpec) -> StepWriter:
         return write_step
     count, longest = len(quick), SENTENCE.value
 
-    def write_step_quickly(values: dict[str, Json], context: DraftContext) -> Step:
+    def write_step_quickly(index: int, values: dict[str, Json], context: DraftContext) -> Step:
         if len(values) < whole:
-            return write_step(values, context)
+            return write_step(index, values, context)
         for value in values.values():
             if type(value) not in _PRINTED_AS_THEY_ARE:
-                return write_step(values, context)
+                return write_step(index, values, context)
         pick = floor(context.wording() * count)
         try:
             text = quick[pick](values).strip()
@@ -95,4 +103,4 @@ def compile_step_writer(index: int, step: StepSpec) -> StepWriter:
     if whole or not all(render({}).strip() for render in quick):
         return write_step_quickly
     steps = [Step(operation, render({}).strip(), {}) for render in quick]
-    return lambda values, context: steps[floor(context.wording() * count)]
+    return lambda index, values, context: steps[floor(context.wording() * count)]

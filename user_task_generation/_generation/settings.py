@@ -1,11 +1,12 @@
 """The options that decide what a draft looks like."""
 
 from datetime import datetime
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from .._core.clock import DEFAULT_NOW
 from .._core.probability import ProbabilityRange
 
+WordingChoice: TypeAlias = Literal["goals", "steps", "auto"]
 _NEVER = ProbabilityRange(0.0, 0.0)
 
 
@@ -15,3 +16,13 @@ class Settings(NamedTuple):
     launch_dropoff: ProbabilityRange = _NEVER
     solvable: bool = False
     now: datetime = DEFAULT_NOW
+    wording: WordingChoice = "auto"
+    value_dropoff: ProbabilityRange = _NEVER
+
+    @property
+    def prefers_goals(self) -> bool:
+        return self.wording == "goals" or (self.wording == "auto" and not self.dropoff.high)
+
+    @property
+    def hides_values(self) -> bool:
+        return bool(self.value_dropoff.high) and not self.solvable

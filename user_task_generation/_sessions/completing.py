@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from .._catalog.app import Catalog
-from .._catalog.composition_model import Mapped
+from .._catalog.composition_model import Mapped, written_steps
 from .._core.task import Task, Unstated
 from .._generation.context import DraftContext
 from .._generation.sentences import Wordings
@@ -19,6 +19,13 @@ class Completer:
 
     def __call__(self, task: Task) -> str | None:
         """Words that state every needed step and value; None if the task's sentences don't."""
+        if task.kind in ("question", "refusal") or task.answer is not None:
+            # Only its own words ask the question, or for the steps that are refused.
+            whole = not (task.unstated or task.withheld) and all(
+                task.steps[index].primitive_operation in self._implied
+                for index in task.dropped_steps
+            )
+            return task.instruction if whole else None
         needed = {gap.step for gap in task.unstated}
         silent = {
             index
@@ -49,6 +56,6 @@ class Completer:
     def _is_mapped(self, task: Task, gap: Unstated) -> bool:
         """Such a value is given once its sources are, and they have their own check."""
         composition = self._catalog.compositions.get(task.composition)
-        if composition is None or len(composition.steps) != len(task.steps):
-            return False
-        return isinstance(composition.steps[gap.step].fills.get(gap.argument), Mapped)
+        specs = written_steps(task, composition) if composition else None
+        fill = specs[gap.step].fills.get(gap.argument) if specs else None
+        return isinstance(fill, Mapped) and bool(fill.link.carried or not fill.link.is_typed)

@@ -38,3 +38,8 @@ def _rewrite(piece: re.Match[str]) -> str:
 
 def _lookup(name: str) -> str:
     return f"self[{json.dumps(name.removeprefix('self.'), ensure_ascii=False)}]"
+
+
+def printing_tags(source: str) -> list[str]:
+    """Each `{{ ... }}` of a template."""
+    return [piece["print"] for piece in _PIECE.finditer(source) if piece["print"]]

@@ -3,10 +3,11 @@
 import ast
 import operator
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from .._core.task import Json
+from .context import RenderContext
 from .limits import MAX_NUMBER, SENTENCE, TemplateError, too_much
 from .wording import word
 
@@ -73,6 +74,19 @@ class ReferenceText:
             raise too_much(f"{self.source} makes a number of over 100 digits")
         # 0.1 + 0.2 is 0.3 to the person who reads the instruction.
         return float(f"{result:.15g}") if isinstance(result, float) else result
+
+
+class ReferencePart:
+    """A `ReferenceText` that reads its values by name, "label.argument", as expressions do."""
+
+    def __init__(self, text: ReferenceText) -> None:
+        self.text = text
+        self.names = [f"{label}.{argument}" for label, argument in text.references]
+        self.variables = self.required = frozenset(self.names)
+        self.lone = self.names[0] if text.is_lone else None
+
+    def evaluate(self, names: Mapping[str, Json], context: RenderContext | None = None) -> Json:
+        return self.text.evaluate([names[name] for name in self.names])
 
 
 def _divide(left: float, right: float) -> float:

@@ -68,7 +68,7 @@ def _value(context: RenderContext, name: str) -> Json:
 
 
 def _mark(context: RenderContext, value: Json, name: str, part: str) -> Json:
-    context.marks.add((name, part + word(value) if part == ITEM else part))
+    context.marks.add((name, part + word(value) if part.startswith(ITEM) else part))
     return value
 
 

@@ -39,11 +39,11 @@ class Binding:
         varying: Collection[str] = (),
     ) -> None:
         self._name, self._generator, self._files = name, generator, files
-        self._fixed = {key: self._checked(key, value) for key, value in fixed.items()}
+        self.parameters = {key: self._checked(key, value) for key, value in fixed.items()}
         self._prepared: dict[bytes, Draw] = {}
-        self.draw: Draw | None = None if varying else self._prepare(self._fixed)
+        self.draw: Draw | None = None if varying else self._prepare(self.parameters)
         self.types = (
-            generator.types(self._fixed, varying)
+            generator.types(self.parameters, varying)
             if isinstance(generator, Builtin)
             else _annotated_type(generator)
         )
@@ -56,7 +56,7 @@ class Binding:
             if len(self._prepared) == _REMEMBERED:
                 self._prepared.clear()
             checked = {name: self._checked(name, value) for name, value in varying.items()}
-            draw = self._prepared[key] = self._prepare(self._fixed | checked)
+            draw = self._prepared[key] = self._prepare(self.parameters | checked)
         return draw
 
     def _checked(self, name: str, value: Json) -> Json:
