@@ -39,8 +39,7 @@ OPERATIONS = {
     "Team": operation("Make a team of {{ guests }}.", arguments=[_GUESTS]),
     "Invite": operation("Invite {{ name }}.", arguments=[one_of("name", *PEOPLE)]),
     "Room": operation(
-        "Book {{ seats }} seats on floor {{ floor }}.",
-        "Book {{ seats }} seats.",
+        "Book {{ seats }} seats{% if floor is defined %} on floor {{ floor }}{% endif %}.",
         arguments=[integer("seats", 1, 20), integer("floor", 21, 40)],
     ),
 }
