@@ -14,7 +14,7 @@ class Entity(NamedTuple):
     kind: str
     slot: Slot
     made: bool
-    # The states that held it, and those of them that have since ended or begun afresh.
+    # The states in force when it was named, and those of them that have since ended or restarted.
     within: frozenset[str]
     lapsed: frozenset[str] = frozenset()
     deleted: bool = False
@@ -37,7 +37,7 @@ class Chain(NamedTuple):
             return None
         entities, mappings, taken = list(self.entities), list(self.mappings), set[Slot]()
         within = frozenset(operation.requires)
-        # An argument that only a mapping can fill has the first pick.
+        # Arguments that only a mapping can fill choose their entities first.
         for argument in sorted(
             operation.arguments.values(), key=lambda one: not needs_mapping(one)
         ):
@@ -62,7 +62,11 @@ class Chain(NamedTuple):
         )
 
     def at_hand(self, kind: str | None, operation: Operation) -> list[Entity]:
-        """A sheet of a file that was closed is out of reach of a step that needs an open file."""
+        """The entities of this kind that the operation can act on.
+
+        One is unavailable once a state that it depends on has ended, as a sheet is when its file
+        closes.
+        """
         return [
             entity
             for entity in self.entities
@@ -72,8 +76,8 @@ class Chain(NamedTuple):
         ]
 
     def composition(self) -> dict[str, Json]:
-        """As the composition file has it. A step's label is its number."""
-        # Chance must not create a name twice, or bring a deleted one back.
+        """The chain as an entry of a composition file. A step's label is its number."""
+        # Random values must not create a name twice, or reuse a deleted one.
         different = [
             (earlier.slot, entity.slot)
             for entity in self.entities

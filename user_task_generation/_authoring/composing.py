@@ -29,13 +29,17 @@ from .layout import extended
 from .names import words_of
 from .new_app import vacant_files, write_app
 from .trials import try_compositions
-from .walk import Walk
+from .walk import ChainSearch
 
 _ID_LENGTH = 56
 
 
 class Composed(NamedTuple):
-    """`unused` says why an operation is in no composition; `gave_up`, that more may exist."""
+    """What `compose` did.
+
+    `unused` says why each operation is in no composition. `gave_up` is true if the search stopped
+    at a limit, so that more compositions may exist.
+    """
 
     path: Path
     added: int
@@ -59,7 +63,7 @@ def compose(
     target = _writable(files, asset_dir)
     check_writable(target.compositions)
     drafts = _Drafts(catalog, AssetFiles(files.primitives.parent))
-    walk = Walk(catalog, lengths, stream(seed, files.name, "compose"), drafts.works)
+    walk = ChainSearch(catalog, lengths, stream(seed, files.name, "compose"), drafts.works)
     for chain in islice(walk, wanted):
         drafts.keep(chain)
         on_progress(len(drafts.kept))
@@ -75,7 +79,7 @@ def compose(
 
 
 def _checked(files: AppFiles) -> Catalog:
-    """The app, whose composition file may be empty or missing."""
+    """Load the app, allowing its composition file to be empty or missing."""
     reading = read_files(files)
     try_compositions(reading.catalog)
     problems = [
@@ -90,7 +94,7 @@ def _checked(files: AppFiles) -> Catalog:
 
 
 def _writable(files: AppFiles, asset_dir: Path) -> AppFiles:
-    """A bundled app is copied to the asset folder, unless that is a checkout's own."""
+    """The files to add to. A bundled app is first copied to the asset folder, if not there."""
     is_bundled = files.primitives.resolve().is_relative_to(BUNDLED_ASSETS)
     target = files
     if is_bundled and files not in apps_in(asset_dir).values():
@@ -137,7 +141,7 @@ class _Drafts:
         old = catalog.definition.compositions
         self._ids = {*catalog.compositions, *(old if isinstance(old, dict) else ())}
         words = [words_of(name) for name in catalog.operations]
-        # The app's own name, as in ExcelAddSheet, would fill every id.
+        # Leave out the app's name, as in ExcelAddSheet, which would repeat in every id.
         columns = list(zip(*words, strict=False))[:-1]
         self._prefix = len(list(takewhile(lambda column: len(set(column)) == 1, columns)))
         self.kept: dict[str, Json] = {}

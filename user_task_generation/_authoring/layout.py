@@ -1,4 +1,4 @@
-"""JSON laid out for a person to edit, and added to a file that a person laid out."""
+"""Formatting JSON for people to edit, and appending to a file in its own format."""
 
 import json
 import re
@@ -9,7 +9,7 @@ _WIDTH = 100
 
 
 def layout(value: Json, indent: str = "  ", depth: int = 0, used: int = 0) -> str:
-    """A part that fits on its line stays on it, unless it is a whole entry or a list of objects."""
+    """Indented JSON. A part that fits stays on one line, except an entry or a list of objects."""
     flat = json.dumps(value, ensure_ascii=False)
     if not isinstance(value, dict | list) or not value:
         return flat

@@ -6,5 +6,5 @@ _BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=
 
 
 def words_of(name: str) -> list[str]:
-    """In lower case. Only letters and digits remain, so the words are inert in a template."""
+    """Lower-case words. With only letters and digits, they are safe in templates."""
     return re.findall(r"[^\W_]+", _BOUNDARY.sub(" ", name).lower())

@@ -15,9 +15,9 @@ from .flaws import Flaws, opens
 MOST_MOVES = 20_000
 MOST_REJECTIONS = 12
 # How many flaws a chain may have, and the moves spent on that, before more are allowed.
-_STANDARDS = ((0, 400), (1, 400), (math.inf, MOST_MOVES))
+_FLAW_LIMITS = ((0, 400), (1, 400), (math.inf, MOST_MOVES))
 
-# A state, or a kind of entity that there is one of.
+# States that hold, and (as 1-tuples) kinds of entity that exist.
 _Facts: TypeAlias = frozenset[str | tuple[str | None]]
 
 
@@ -28,7 +28,7 @@ class _Search(NamedTuple):
     moves: int
 
 
-class Walk:
+class ChainSearch:
     """Iterating yields every new chain that `works`, until none can be found."""
 
     def __init__(
@@ -41,7 +41,7 @@ class Walk:
             for composition in catalog.compositions.values()
         }
         self._broken: set[tuple[str, ...]] = set()
-        self._blamed: Counter[str] = Counter()
+        self._failures: Counter[str] = Counter()
         self._needs = {one.name: _needs(one) for one in self._operations}
         self._gives = {one.name: _gives(one) for one in self._operations}
         self._openers = {one.name for one in self._operations if opens(one)}
@@ -57,7 +57,7 @@ class Walk:
 
     def __iter__(self) -> Iterator[Chain]:
         searches = {
-            one.name: [_Search(one, size, *rule) for rule in _STANDARDS for size in self._lengths]
+            one.name: [_Search(one, size, *rule) for rule in _FLAW_LIMITS for size in self._lengths]
             for one in self._operations
         }
         while names := [name for name, left in searches.items() if left]:
@@ -79,19 +79,19 @@ class Walk:
             self.gave_up |= is_last_resort and self._moves > search.moves
             if chain is None or self._works(chain):
                 return chain
-            self._blame(chain)
+            self._record_failure(chain)
         self.gave_up |= is_last_resort
         return None
 
-    def _blame(self, chain: Chain) -> None:
-        """Find the step that fails, or else an unused operation would spoil every chain."""
+    def _record_failure(self, chain: Chain) -> None:
+        """Record the first step that fails, so that later chains avoid its operation."""
         start = Chain()
         for operation in chain.operations:
             start = start.then(operation) or chain
             if len(start.operations) == len(chain.operations) or not self._works(start):
                 break
         self._broken.add(start.names)
-        self._blamed[start.names[-1]] += 1
+        self._failures[start.names[-1]] += 1
 
     def _extend(self, chain: Chain, search: _Search, spare_flaws: float) -> Chain | None:
         names, target, left = chain.names, search.target, search.length - len(chain.operations)
@@ -126,7 +126,7 @@ class Walk:
     def _rank(
         self, chain: Chain, target: Operation, operation: Operation, flaws: int
     ) -> tuple[float, ...]:
-        """Lowest first: flawless, not used yet, and tied to the target or to the steps before."""
+        """A sort key for the next step. Best are those without flaws, unused, and related."""
         name, arguments = operation.name, operation.arguments.values()
         steps = [one for one in chain.operations if not one.launch]
         follows = any(chain.at_hand(one.acts_on, operation) for one in arguments) or any(
@@ -134,19 +134,19 @@ class Walk:
         )
         leads = not steps and _leads_to(operation, target)
         return (
-            self._blamed[name] if operation is not target else 0,
+            self._failures[name] if operation is not target else 0,
             flaws,
             not (opens(operation) and (operation is target or leads)),
             not operation.launch,
             self.uses[name] > 0,
             not (follows or leads),
-            # By all uses, the rarest way in would open every new chain until it caught up.
+            # Only new uses count, or the least-used opening step would start every new chain.
             self._new_uses[name],
             self._random.random(),
         )
 
     def _can_reach(self, chain: Chain, target: Operation, left: int, spare_flaws: float) -> bool:
-        """False only if the target can't be among the `left` steps to come."""
+        """Whether the target might fit in the `left` remaining steps. False is certain."""
         may_open = spare_flaws > 0 or all(one.launch for one in chain.operations)
         if not left or (target.launch and chain.operations) or (opens(target) and not may_open):
             return False
@@ -171,7 +171,7 @@ class Walk:
 
 
 def _leads_to(first: Operation, target: Operation) -> bool:
-    """Whether it makes what the target acts on, or begins what the target ends."""
+    """Whether `first` creates what the target uses, or provides a state that it removes."""
     made = {one.creates for one in first.arguments.values() if one.creates}
     if first is target:
         return bool(made)

@@ -28,7 +28,7 @@ _CONFIG_KEYS: dict[str, tuple[str, Callable[[Any], Any]]] = {
 
 
 class AppChoice(NamedTuple):
-    """Its files are sought only when its turn comes, so that one missing app stops no other."""
+    """An app to generate. Its files are located later, so that a missing app stops no other."""
 
     name: str
     locate: Callable[[], AppFiles]
@@ -64,7 +64,7 @@ def app_options(function: F) -> F:
 
 
 def choose_apps(options: dict[str, Any]) -> list[AppChoice]:
-    """Takes the options of `app_options` out of `options`, and puts a config's own in."""
+    """The apps that the options name. Removes those options, and adds any from a batch config."""
     names, every, config = options.pop("names"), options.pop("every"), options.pop("config")
     files = [path for key in ("primitive_operation", "composition") if (path := options.pop(key))]
     app_name, asset_dir = options.pop("app_name"), options.pop("asset_dir")
@@ -114,5 +114,5 @@ def _from_config(path: Path, asset_dir: Path, options: dict[str, Any]) -> list[A
 
 
 def _config_path(text: str) -> Path:
-    """A config written on Windows works elsewhere too."""
+    """A path from a batch config, which may have Windows backslashes."""
     return Path(text.replace("\\", "/"))

@@ -95,8 +95,8 @@ def main(args: list[str] | None = None) -> None:
             # A console in a narrow code page must not fail on a task's text.
             output.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, _interrupt)
-    # Imports and assets make many objects that live to the end. Looking through them for cycles,
-    # again and again and then at exit, was a tenth of a short run.
+    # Imports and assets make many objects that live until exit. Scanning them repeatedly for cycles
+    # took a tenth of a short run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     taskgen.main(args, prog_name="taskgen")

@@ -26,7 +26,7 @@ class WholeNumber(click.IntRange):
 
 def parse_seed(text: str | int) -> int:
     if str(text).strip().lower() == "random":
-        # Too many bits to search for a code task's hidden tests.
+        # Enough bits that nobody can find a code task's hidden tests by trying seeds.
         seed = int.from_bytes(os.urandom(6))
         notice(f"drew the seed {seed}; repeat or resume this run with --seed {seed}")
         return seed
@@ -37,7 +37,7 @@ def parse_seed(text: str | int) -> int:
 
 
 def parsed_by(parse: Callable[[Any], T]) -> Callable[[Any], T]:
-    """An option's type, from a library function. What that refuses is wrong usage."""
+    """A Click type that parses with a library function, whose errors become usage errors."""
 
     @wraps(parse)
     def convert(text: Any) -> T:

@@ -81,7 +81,7 @@ def rephrase_options(function: F) -> F:
 
 
 class Rephraser:
-    """Takes the flags of `rephrase_options` out of `options`. One serves every app of a call."""
+    """Rephrases for every app of one command. It removes its own flags from `options`."""
 
     def __init__(self, options: dict[str, Any], probability: ProbabilityRange) -> None:
         self.probability = probability

@@ -1,4 +1,4 @@
-"""The program of the fresh interpreter. It is passed as text, and so imports nothing of ours.
+"""The script that runs an answer in a new interpreter. It can't import this package.
 
 It is given code and inputs, never an expected value, so nothing that the code does to it can earn
 a mark. It writes a line of JSON for each call: the outcome's kind, and its value or message.
@@ -41,7 +41,7 @@ def failure(error: BaseException, kind: str = "exception") -> str:
 
 
 def load(code: str, name: str) -> object:
-    """The function, or else the line that says why there is none."""
+    """Run the code and return its function, or else a result line that says what failed."""
     module = sys.modules["solution"] = type(sys)("solution")
     vars(module).update(exit=sys.exit, quit=sys.exit)
     try:
@@ -87,7 +87,7 @@ def main() -> None:
         for argument in arguments:
             results.write(call(function, argument, most).encode())
             results.flush()
-    # Without waiting for the code's threads, or running what it left for the exit.
+    # Exit at once, without waiting for the code's threads or running its exit handlers.
     os._exit(0)
 
 

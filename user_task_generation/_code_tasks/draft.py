@@ -14,7 +14,7 @@ from .model import Family, FixedInput, Program, SourcePosition
 
 
 class CodeDraft:
-    """Each part has a stream of its own, so that the ticket tells nothing of the tests.
+    """One task's random choices. The ticket and the tests use separate random streams.
 
     Raises InvalidFileError. Generators share state, so only one thread may draw at a time.
     """

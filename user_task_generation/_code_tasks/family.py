@@ -68,7 +68,7 @@ def _read(folder: Path) -> tuple[Family | None, list[Problem]]:
 
 
 class _FamilyFile(Document):
-    """Remembers which of its top-level keys have an error under them."""
+    """A family's file, which tracks the top-level keys that have an error under them."""
 
     def __init__(self, name: str, value: Json, text: str = "") -> None:
         super().__init__(name, value, text)
@@ -84,7 +84,7 @@ class _Trials:
 
     def __init__(self, family: Family, broken: set[str | int]) -> None:
         self._family, self._broken = family, broken
-        # A fault recurs in each trial with other values, and once is enough.
+        # The same fault shows in each trial with other values, so it is reported once.
         self._found: dict[tuple[str, int, int], Problem] = {}
 
     def run(self) -> list[Problem]:
@@ -142,7 +142,7 @@ def _check_code(draft: CodeDraft, program: Program) -> None:
 
 
 def _line_of(error: SyntaxError, source: str) -> int:
-    """Tags shift the lines of the rendered code, so the template's most alike line is meant."""
+    """The template's line that is most like a rendered one, since tags shift line numbers."""
     lines = source.split("\n")
     alike = difflib.get_close_matches((error.text or "").rstrip("\n"), lines, n=1)
     return lines.index(alike[0]) + 1 if alike and error.text else error.lineno or 1

@@ -95,7 +95,7 @@ def generate_code_tasks(
         request = _REQUEST.format(function=loaded.function)
         parameters = json.dumps(draft.parameters, ensure_ascii=False)
         return CodeTask(
-            # Of the text alone, so that the id tells an agent nothing that the ticket doesn't.
+            # Hashed from the text alone, so that the id tells an agent nothing more.
             document_id=f"{loaded.name}_{number:06d}_{fingerprint(text):016x}",
             function=loaded.function,
             seed=seed,

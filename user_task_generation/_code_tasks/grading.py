@@ -72,7 +72,8 @@ def grade_code(
     private = [path.parent for path in inputs]
     results = []
     with Runner(timeout=timeout, isolation=isolation, workers=workers, private=private) as runner:
-        # Far ahead, so that one answer's wait for its timeout does not idle the other workers.
+        # Queue many jobs, so that one answer's wait for its timeout does not idle the other
+        # workers.
         for result in runner.map(lambda job: _grade(runner, *job), _jobs(given, tasks), ahead=1000):
             results.append(result)
             if on_progress:
@@ -166,7 +167,7 @@ def _grade(runner: Runner, task: _GradedTask, code: str | None) -> CodeResult:
     failed = [(n, one) for n, one in enumerate(outcomes, 1) if not one.gives(tests[n - 1].expected)]
     if not failed:
         return CodeResult(task.document_id, total, total, 1.0, True, None, None)
-    # A crash says more than a wrong value before it.
+    # A crash is more useful to report than an earlier wrong value.
     number, (fault, value) = next((one for one in failed if one[1].fault), failed[0])
     detail = value if fault else f"it returned {json.dumps(value):.200}"
     if fault not in ("syntax-error", "missing-function"):
@@ -177,7 +178,7 @@ def _grade(runner: Runner, task: _GradedTask, code: str | None) -> CodeResult:
 
 
 def _chances(marks: list[list[bool]]) -> dict[int, list[float]]:
-    """For each k, each task's chance that k of its answers, drawn together, hold a correct one."""
+    """Each task's pass@k, for each k."""
     most = max(map(len, marks), default=0)
     return {
         k: [1 - comb(one.count(False), k) / comb(len(one), k) for one in marks if len(one) >= k]

@@ -19,9 +19,10 @@ _LARGEST_ROUND = 128
 
 
 def choose_tests(draft: CodeDraft, runner: Runner) -> list[HiddenTest]:
-    """The family's own cases and some random ones, then any that fails a surviving variant.
+    """The family's cases, some random inputs, and one that fails each wrong variant.
 
-    An input on which an equivalent disagrees with the reference is one that the rules don't decide.
+    An input on which an equivalent version disagrees with the reference is skipped, since the rules
+    don't decide its result.
     """
     family = draft.family
     with DRAWING:
@@ -31,7 +32,7 @@ def choose_tests(draft: CodeDraft, runner: Runner) -> list[HiddenTest]:
         inputs = [draft.case(case) for case in family.cases]
     wanted = len(inputs) + family.random_tests
     tests: list[HiddenTest] = []
-    drawn, dissenter = 0, family.reference
+    drawn, disagreeing = 0, family.reference
     while drawn < _MOST_INPUTS:
         size = min(max(drawn, family.random_tests + _SPARE_INPUTS), _LARGEST_ROUND)
         with DRAWING:
@@ -43,14 +44,14 @@ def choose_tests(draft: CodeDraft, runner: Runner) -> list[HiddenTest]:
         for index, (program, row) in enumerate(zip(programs, table, strict=True)):
             for argument, outcome in zip(inputs, row, strict=True):
                 _check_ran(program, outcome, argument, index < len(right))
-            # One that only ever raises is a slip of the pen, and would test no rule.
+            # A variant that raises on every input has a typo, and would test no rule.
             if program is not family.present and all(outcome.fault for outcome in row):
                 _check_ran(program, row[0], inputs[0], True)
         for argument, *column in zip(inputs, *table, strict=True):
             outcomes = dict(zip(labels, column, strict=True))
             expected = column[0].value
             if others := [one for one in right if not outcomes[one.label].gives(expected)]:
-                dissenter = others[0]
+                disagreeing = others[0]
                 continue
             passing = [one for one in surviving if outcomes[one.label].gives(expected)]
             if len(tests) < wanted or len(passing) < len(surviving):
@@ -61,8 +62,8 @@ def choose_tests(draft: CodeDraft, runner: Runner) -> list[HiddenTest]:
         inputs = []
     trial = f"{drawn:,} inputs with the parameters {json.dumps(draft.parameters)}"
     if len(tests) < wanted:
-        message = f"{dissenter.label} disagrees with the reference on nearly all of {trial}"
-        raise dissenter.text.place.fault("not-equivalent", f"{message}; correct one of them")
+        message = f"{disagreeing.label} disagrees with the reference on nearly all of {trial}"
+        raise disagreeing.text.place.fault("not-equivalent", f"{message}; correct one of them")
     mend = 'widen the columns, add to "cases", or say "when" a variant can differ'
     raise InvalidFileError(
         problem
@@ -74,7 +75,11 @@ def choose_tests(draft: CodeDraft, runner: Runner) -> list[HiddenTest]:
 
 
 def _check_ran(program: Program, outcome: Outcome, argument: Json, must_return: bool) -> None:
-    """A wrong version may raise, but one that ends the interpreter takes the others with it."""
+    """Raise if a version failed in a way that it may not.
+
+    A wrong version may raise an exception. It may not end the interpreter, which the other versions
+    share.
+    """
     if outcome.fault and (must_return or outcome.fault not in ("exception", "wrong-value")):
         message = f"{program.label} failed: {outcome.value}. The input: {json.dumps(argument):.300}"
         raise program.text.place.fault("code-failed", message)

@@ -29,7 +29,7 @@ _ALSO_OPEN = {
 
 
 def isolating_command(isolation: Isolation, private: Iterable[Path]) -> list[str]:
-    """What goes before the interpreter's command; nothing if there is to be no isolation."""
+    """The prefix that runs the interpreter in a sandbox; empty if there is to be none."""
     if isolation not in ("auto", "required", "off"):
         raise TaskgenError(f'isolation is "auto", "required" or "off", not {isolation!r}')
     if isolation == "off":
@@ -75,7 +75,7 @@ def _view(private: Iterable[Path]) -> list[str]:
     ]
     shown = dict.fromkeys([*map(Path, _SYSTEM), *libraries, Path(PYTHON)])
     options = [part for path in shown for part in ("--ro-bind-try", str(path), str(path))]
-    # An installed taskgen lies among the libraries, with the references of its families.
+    # An installed taskgen is among the libraries and holds reference solutions, so it is hidden.
     folders = [*map(Path, site.getsitepackages(prefixes)), BUNDLED_ASSETS, *private]
     covered: list[Path] = []
     for folder in sorted({folder.resolve() for folder in folders if folder.is_dir()}):

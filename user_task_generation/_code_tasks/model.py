@@ -1,4 +1,4 @@
-"""A family after reading. Each part keeps its place, for the faults that show only in use."""
+"""A parsed family. Each part keeps its place in its file, for faults that are found later."""
 
 from collections.abc import Mapping
 from typing import NamedTuple

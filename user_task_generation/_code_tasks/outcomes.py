@@ -1,4 +1,4 @@
-"""What a call came to, and whether that is the expected value."""
+"""The outcome of a call, and whether it is the expected value."""
 
 import math
 from typing import Literal, NamedTuple, TypeAlias, get_args
@@ -27,7 +27,7 @@ class Outcome(NamedTuple):
 
     @classmethod
     def read(cls, line: bytes) -> "Outcome":
-        """The code can write these lines itself, so they are trusted for nothing."""
+        """Parse a result line. The answer's code could have written it, so it is not trusted."""
         try:
             record = decode(line.decode())
         except (JsonFault, UnicodeError):

@@ -26,7 +26,7 @@ _NOTE_BREAK = re.compile(r"^---[ \t]*\n", re.MULTILINE)
 
 
 class FamilyReader:
-    """Faults go to the problems of the root's document, those of the other files too."""
+    """Reads a family's files, and records the faults of all of them in the root's document."""
 
     def __init__(self, folder: Path, root: Node) -> None:
         self._folder, self._root = folder, root
@@ -110,7 +110,7 @@ class FamilyReader:
         return tuple(programs)
 
     def _notes(self, source: str, place: SourcePosition) -> Iterator[Text]:
-        # Filler sees no parameter, so it can't give a rule's value away from the rules.
+        # Filler can't use parameters, so a rule's value appears only in the rules.
         line = 1
         for note in _NOTE_BREAK.split(source):
             if note.strip():
@@ -128,7 +128,7 @@ class FamilyReader:
         return self._compile(self._read(name), self._place(name), names)
 
     def _read(self, name: str) -> str:
-        """The file's text, or nothing once its fault is recorded."""
+        """The file's text. If it can't be read, the fault is recorded instead."""
         try:
             source = read_text(self._folder / name, limit=DOCUMENT.source)
             if not source.strip():

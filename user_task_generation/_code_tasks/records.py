@@ -55,7 +55,7 @@ class CodeAnswer(Struct, frozen=True):
 
 
 class CodeResult(Struct, frozen=True):
-    """One answer's marks. They are None if the harness failed, which says nothing of the answer."""
+    """One answer's scores. They are None if the harness failed before it could judge the answer."""
 
     document_id: str
     passed: int | None

@@ -1,4 +1,4 @@
-"""Running code that nobody has read, each job in a fresh, limited interpreter."""
+"""Running untrusted code, each job in a new interpreter with resource limits."""
 
 import marshal
 import math
@@ -39,7 +39,7 @@ class HarnessFailure(TaskgenError):
 
 
 class Runner:
-    """Leaving its `with` block kills whatever still runs. `private` folders are kept from view."""
+    """Runs jobs, and kills any that remain on exit. The code can't see the `private` folders."""
 
     def __init__(
         self, *, timeout: float, isolation: Isolation, workers: int | None, private: Iterable[Path]
@@ -51,11 +51,11 @@ class Runner:
         self._timeout = timeout
         wrapper = isolating_command(isolation, private)
         self.isolated = bool(wrapper)
-        # As -I, which would ignore PYTHONHASHSEED, and so make the order of a set vary.
+        # Like -I, which we can't use: it ignores PYTHONHASHSEED, so the order of a set would vary.
         flags = ["-S", "-s", "-P", "-B", "-X", "utf8"]
         child = Path(__file__).with_name("child.py").read_text(encoding="utf-8")
         self._command = [*wrapper, PYTHON, *flags, "-c", child, *self._limits()]
-        # More than the cores that we may use, and answers would time out waiting for one.
+        # With more workers than cores, answers would time out while waiting for a core.
         self._workers = workers or usable_cores()
         self._pool = ThreadPoolExecutor(self._workers)
         self._running: set[_Process] = set()
@@ -71,7 +71,7 @@ class Runner:
         self._pool.shutdown(cancel_futures=True)
 
     def map(self, work: Callable[[T], R], items: Iterable[T], *, ahead: int) -> Iterator[R]:
-        """In parallel and in order, with up to `ahead` items in hand for each worker."""
+        """Apply a function in parallel, in order, with up to `ahead` items queued per worker."""
         pending: deque[Future[R]] = deque()
         for item in items:
             pending.append(self._pool.submit(work, item))
@@ -101,7 +101,7 @@ class Runner:
         return [outcomes[start : start + len(inputs)] for start in range(0, wanted, len(inputs))]
 
     def _execute(self, job: bytes, results: IO[bytes]) -> Outcome:
-        """The outcome of the calls that it did not get to."""
+        """Run a job, and return the outcome to record for any call that it left unfinished."""
         with self._started(results) as process:
             assert process.stdin and process.stderr
             with _deadline(process, _START_SECONDS):
@@ -143,7 +143,7 @@ class Runner:
             yield process
 
     def _limits(self) -> list[str]:
-        # The limit on CPU time is for when taskgen itself is killed, and its clock with it.
+        # The limit on CPU time stops the code even if taskgen is killed and can't time it out.
         seconds = math.ceil(self._timeout * (os.cpu_count() or 1)) + 5
         limits = {"FSIZE": _FILE_BYTES, "CORE": 0, "CPU": seconds}
         if sys.platform != "darwin":
@@ -155,7 +155,7 @@ class Runner:
 
 
 def _check_room() -> None:
-    """Raises OSError on a full disk, which ends a right answer just as an early exit would."""
+    """Raise OSError if the disk is full, so that a right answer is not failed for it."""
     with tempfile.TemporaryFile() as probe:
         probe.write(bytes(_RESULT_BYTES))
 
@@ -178,7 +178,7 @@ def _environment(scratch: str) -> dict[str, str]:
 
 @contextmanager
 def _deadline(process: _Process, seconds: float) -> Iterator[threading.Event]:
-    """Popen's own timeout polls, which would add half as much again to a short run."""
+    """Kill the process when time is up. Popen's own timeout polls, which slows a short run."""
     expired = threading.Event()
 
     def expire() -> None:

@@ -42,7 +42,7 @@ def bare_ticket(draft: CodeDraft) -> Ticket:
 
 
 def padded(ticket: Ticket, draft: CodeDraft, target_tokens: int, depth: float) -> Ticket:
-    """With whole notes on each side of the rules, which start near `depth` of the whole."""
+    """The ticket with filler notes around its rules, which start near the fraction `depth`."""
     size = target_tokens * CHARACTERS_PER_TOKEN
     room = size - len(ticket.text)
     notes = _notes(draft)

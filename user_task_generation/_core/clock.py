@@ -29,5 +29,5 @@ def resolve_now(now: datetime | str | None) -> datetime:
 
 
 def told(now: datetime) -> dict[str, str]:
-    """The variables by which a prompt tells a model the clock."""
+    """The date and time as variables for a prompt's template."""
     return {"now": now.isoformat(timespec="minutes"), "weekday": _WEEKDAYS[now.weekday()]}

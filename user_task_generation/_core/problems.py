@@ -15,7 +15,7 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 class Problem(Struct, frozen=True, order=True):
-    """One fault in a file: its place, a stable code, and a message that includes the mend."""
+    """One fault in a file: its place, a stable code, and a message with a suggested fix."""
 
     file: str
     line: int
@@ -30,7 +30,7 @@ class Problem(Struct, frozen=True, order=True):
 
 
 def visible(text: str) -> str:
-    """Users' text for a terminal, on which its line breaks and escape codes must not act."""
+    """Escape the control characters in a user's text, so that a terminal only shows them."""
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
@@ -57,7 +57,7 @@ def invalid_file(
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
-    """The tail of a message about an unknown name: the nearest known one, or else the choices."""
+    """The end of a message about an unknown name: "did you mean", or else the choices."""
     import difflib
 
     by_lower = {option.lower(): option for option in known}
@@ -67,7 +67,7 @@ def suggest(name: str, known: Iterable[str]) -> str:
     near = list(by_lower)
     if len(near) > _MOST_COMPARED:
         head, tail = wanted[: len(wanted) // 2], wanted[len(wanted) // 2 :]
-        # One slip leaves a half intact, unless it swaps the two letters in the middle.
+        # One typo leaves half of the name intact, unless it swaps the two middle letters.
         head, tail = head[:-1] or head, tail[1:] or tail
         near = [option for option in near if option.startswith(head) or option.endswith(tail)]
         near = sorted(near, key=lambda option: _unshared(option, wanted))[:_MOST_COMPARED]
@@ -81,7 +81,7 @@ def suggest(name: str, known: Iterable[str]) -> str:
 
 
 def _unshared(one: str, other: str) -> int:
-    """How much of the longer name is outside what both start with and end with."""
+    """How many characters of the longer name are not in the common prefix or suffix."""
     ends = (map(eq, one, other), map(eq, reversed(one), reversed(other)))
     shared = sum(sum(takewhile(bool, same)) for same in ends)
     return max(len(one), len(other)) - shared

@@ -1,4 +1,4 @@
-"""Every random stream is named, and hashed from its name, so that no stream shifts another."""
+"""Seeds hashed from names, so that drawing from one random stream never changes another."""
 
 from hashlib import blake2b
 from random import Random
@@ -17,5 +17,5 @@ def stream(*parts: str | int) -> Random:
 
 
 def fingerprint(text: str) -> int:
-    """64 bits that stand for a text in a set, at a fraction of its memory."""
+    """A 64-bit hash of a text, to keep in a set instead of the text."""
     return int.from_bytes(blake2b(text.encode(), digest_size=8).digest())

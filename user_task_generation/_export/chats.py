@@ -75,7 +75,7 @@ def for_openai(record: Task | Transcript, source: Source) -> dict[str, Json]:
 
 
 def for_trl(record: Task | Transcript, source: Source) -> dict[str, Json]:
-    """Chat templates encode arguments themselves, join content as text, and name replies."""
+    """A row for TRL, with arguments as objects, content as text, and names on tool replies."""
     row = for_openai(record, source)
     names = {}
     for message in row["messages"]:
@@ -90,7 +90,7 @@ def for_trl(record: Task | Transcript, source: Source) -> dict[str, Json]:
 
 
 def _until_the_last_reply(transcript: Transcript) -> list[Message]:
-    """A training example has to end with the assistant."""
+    """The messages up to the assistant's last, since a training example must end with one."""
     messages = list(transcript.messages)
     while messages and not (
         messages[-1]["role"] == "assistant"

@@ -215,7 +215,7 @@ class Export:
 
     @cached_property
     def _hashes(self) -> dict[str, str]:
-        """Each part of a split has a manifest, and the inputs are read once for all of them."""
+        """The inputs' hashes, computed once for all the parts' manifests."""
         hashes: dict[str, str] = {}
         for number, source in enumerate(self._sources, 1):
             name = source.path.name if source.path else "tasks"
@@ -233,7 +233,7 @@ class Export:
         )
 
     def _describe_file(self, part: str) -> Manifest:
-        """A file that is still tasks keeps its app and its clock, if it has only one of each."""
+        """One part's manifest. A task file keeps its app and clock, if all inputs share them."""
         made = self._describe()
         if self._name not in TASK_FORMATS:
             return made

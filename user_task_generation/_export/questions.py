@@ -83,7 +83,7 @@ def _question(task: Task, source: Source) -> list[Message]:
 
 
 def _accepted(step: Step, tool: Tool) -> dict[str, list[Json]]:
-    """As under our own rules, to leave out an optional argument is to send its default."""
+    """An argument's accepted values. Leaving out an optional one equals sending its default."""
     defaults = {
         name: schema["default"]
         for name, schema in tool.parameters["properties"].items()
@@ -100,14 +100,14 @@ def _accepted(step: Step, tool: Tool) -> dict[str, list[Json]]:
 
 
 def _with_alternatives(value: Json) -> Json:
-    """An object, alone or in a list, lists the accepted values of each key. Deeper is literal."""
+    """A value in BFCL's form, where each key of a top-level object lists its accepted values."""
     if isinstance(value, list):
         return [_with_alternatives(one) if isinstance(one, dict) else one for one in value]
     return {key: [one] for key, one in value.items()} if isinstance(value, dict) else value
 
 
 def _dialect(schema: Json) -> Json:
-    """BFCL's checker looks up one type, by its own names, for every parameter and item."""
+    """A schema in BFCL's dialect: one type for each parameter and item, under BFCL's names."""
     if not isinstance(schema, dict):
         return {"type": "any"}
     converted = schema | {"type": _BFCL_TYPES.get(str(schema.get("type")), "any")}

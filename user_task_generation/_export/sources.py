@@ -21,7 +21,7 @@ from .._runtime.calls import Toolkit
 
 
 class Source(Dataset):
-    """The app is read on first use, because the plain formats do without one."""
+    """An input file or stream. Its app is loaded on first use, since some formats need none."""
 
     def __init__(
         self, source: StrPath | TaskStream, primitive_operation: StrPath | None, *, alone: bool
@@ -52,7 +52,7 @@ class Source(Dataset):
 
     @cached_property
     def functions(self) -> msgspec.Raw:
-        """Encoded once, since every row has them."""
+        """The app's tools as JSON, encoded once because every row has them."""
         if self.holds_transcripts and self.manifest and self.manifest.options.get("ask_tool"):
             return msgspec.Raw(Toolkit([*self.tools.values(), ASK_USER]).encoded_functions)
         return msgspec.Raw(self.toolkit.encoded_functions)

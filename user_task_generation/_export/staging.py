@@ -26,7 +26,7 @@ KIND = "export"
 def staged(
     record: Path, describe: Callable[[], Manifest], *, inputs: Sequence[Path]
 ) -> Iterator[Path]:
-    """An empty folder, whose content moves beside `record` when the block ends well.
+    """Yield an empty folder, whose content moves beside `record` if the block succeeds.
 
     The export's manifest is the manifest of `record`, which is a name and not a file.
     """

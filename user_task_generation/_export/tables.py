@@ -21,12 +21,12 @@ _COLUMNS = (
     "id domain composition instruction original_instruction rephrased_by "
     "operations steps dropped_steps unstated"
 ).split()
-# A cell that starts with the apostrophe gets one too, so that a reader can always take one off.
+# A leading apostrophe is escaped too, so that a reader can always strip exactly one.
 _FORMULA = re.compile(r"['\t\r\n]|\s*[=+\-@＝＋－＠]")
 
 
 def record(task: Task) -> dict[str, Json]:
-    """With every key, because loaders take a table's columns from its first rows."""
+    """A task as a row with every key, because loaders take the columns from the first rows."""
     return dict.fromkeys(_FIRST_KEYS) | dict(msgspec.to_builtins(task))
 
 

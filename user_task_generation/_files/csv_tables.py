@@ -108,7 +108,7 @@ def _fit(text: str, delimiter: str, wanted: set[str]) -> tuple[float, ...]:
     header, *body = rows[_header_index(rows, wanted) :]
     width, found = len(header.cells), _found(header, wanted)
     if width == 1:
-        # Under a lone header that the caller expects, a comma can only be part of a value.
+        # If the expected header is the only column, a comma must be part of a value.
         return found, False, bool(found) and not any(any(row.cells[1:]) for row in body)
     even = sum(len(row.cells) == width for row in body) / max(len(body), 1)
     # Commas also turn up in names and decimals, so the other delimiters win a tie.
@@ -122,7 +122,7 @@ def _found(row: CsvRow, wanted: set[str]) -> int:
 def _header_index(rows: list[CsvRow], wanted: set[str]) -> int:
     if not wanted:
         return 0
-    # A title fills one cell, so among equals the first row that fills several is the header.
+    # A title fills one cell, so on a tie the header is the first row that fills several.
     ranks = [(_found(row, wanted), sum(map(bool, row.cells)) > 1) for row in rows]
     return ranks.index(max(ranks))
 

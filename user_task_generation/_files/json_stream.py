@@ -63,7 +63,7 @@ def convert_record(value: Json, kind: type[T], *, path: StrPath, line: int, what
 
 
 def _lines_of_a_leading_record(path: StrPath) -> int:
-    """0 if the file starts with no record, but with a list or a keyed object of them."""
+    """How many lines the first record takes; 0 if the file is one list or keyed object."""
     with open_text(path) as file:
         head = file.read(CHUNK).lstrip()
     try:
@@ -117,7 +117,7 @@ class _Window:
             try:
                 value, end = decode_at(self._text, self._at)
             except JsonFault as fault:
-                # The window may have cut the value, and a cut word reads as a misspelt one.
+                # The window may end inside the value, and a cut-off word looks like a syntax error.
                 cut = fault.code == "cut-off" or fault.offset > len(self._text) - 32
                 if not (cut and self._widen()):
                     raise self._error(fault.code, fault.message, fault.offset) from None

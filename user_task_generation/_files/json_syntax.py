@@ -1,4 +1,4 @@
-"""Strict JSON decoding, with the cause of a failure in a user's words."""
+"""Strict JSON decoding, with error messages that a user can act on."""
 
 import json
 import math

@@ -63,7 +63,10 @@ def package_versions() -> dict[str, str]:
 
 
 class Manifest(Struct, frozen=True, kw_only=True):
-    """It holds no time, host or absolute path, so that a repeated run writes the same bytes."""
+    """A record of how an output was made.
+
+    It has no time, host or absolute path, so that a repeated run writes the same bytes.
+    """
 
     kind: str
     format_version: int = 1

@@ -1,4 +1,4 @@
-"""Walking a document that has been checked against its schema, around the faulty parts."""
+"""Reading the parts of a document that passed its schema check, and skipping the others."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -46,7 +46,7 @@ class Node(NamedTuple):
         return default if child is None else child.value
 
     def children(self) -> Iterator["Node"]:
-        """The sound members of an object or a list. A string stands for a list of one."""
+        """The valid members of an object or a list. A string counts as a list of one."""
         if isinstance(self.value, str):
             yield self
             return
@@ -55,7 +55,7 @@ class Node(NamedTuple):
                 yield self.member(key)
 
     def each(self, key: str) -> list["Node"]:
-        """The sound members of a member."""
+        """The valid items of the member `key`; none if it is absent."""
         child = self.child(key)
         return [] if child is None else list(child.children())
 

@@ -30,7 +30,7 @@ def check_writable(path: StrPath, *, inputs: Iterable[StrPath] = ()) -> None:
     """Fail now, not after the work, if `path` can't be written or is an input. Makes its folder."""
     if Path(path).resolve() in {Path(one).resolve() for one in inputs}:
         raise TaskgenError(f"{path} is an input of this run; write to another file")
-    with _blaming(path):
+    with _reporting_write_errors(path):
         temporary = _temporary_beside(Path(path).resolve())
         temporary.touch()
         temporary.unlink(missing_ok=True)
@@ -38,8 +38,8 @@ def check_writable(path: StrPath, *, inputs: Iterable[StrPath] = ()) -> None:
 
 @contextmanager
 def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
-    """A file that replaces `path` when the block ends well, and vanishes when it doesn't."""
-    with _blaming(path):
+    """Write a temporary file, which replaces `path` only if the block raises no error."""
+    with _reporting_write_errors(path):
         target = Path(path).resolve()
         temporary = _temporary_beside(target)
         file = temporary.open("xb")
@@ -49,7 +49,7 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        with _blaming(path):
+        with _reporting_write_errors(path):
             if target.exists():
                 shutil.copymode(target, temporary)
             temporary.replace(target)
@@ -84,7 +84,7 @@ def _temporary_beside(target: Path) -> Path:
 
 
 @contextmanager
-def _blaming(path: StrPath) -> Iterator[None]:
+def _reporting_write_errors(path: StrPath) -> Iterator[None]:
     try:
         yield
     except OSError as error:

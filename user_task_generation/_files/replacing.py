@@ -1,4 +1,4 @@
-"""What an output may replace: an earlier output of its own kind, and nothing else of ours."""
+"""Refusing to overwrite an input, an asset, or an output of another kind."""
 
 from collections.abc import Sequence
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""Checking a document against one of our JSON Schemas, in a user's words."""
+"""Checking a document against one of our JSON Schemas, with plain error messages."""
 
 import re
 from typing import TYPE_CHECKING
@@ -30,7 +30,7 @@ def is_ignored(key: str) -> bool:
 
 
 def members(value: dict[str, Json]) -> dict[str, Json]:
-    """An object without its notes."""
+    """An object without its ignored keys, such as `$comment`."""
     return {key: member for key, member in value.items() if not is_ignored(key)}
 
 

@@ -1,4 +1,4 @@
-"""What `grade`, `sessions` and `export` do alike with the files that they are given."""
+"""Helpers for commands that read large files: a temporary database, id lists and hashes."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ class IdSample:
 
 @contextmanager
 def scratch_database() -> Iterator[sqlite3.Connection]:
-    """A database without a name is a temporary file, so its rows take no memory."""
+    """A temporary SQLite database on disk, for more rows than should be kept in memory."""
     try:
         with closing(sqlite3.connect("")) as database:
             yield database
@@ -45,5 +45,5 @@ def no_scratch_space(reason: object) -> TaskgenError:
 
 
 def input_hashes(**inputs: StrPath | None) -> dict[str, str]:
-    """By role rather than by name, since BFCL's questions and answers have the same name."""
+    """Each input's hash, by role. Names won't do: BFCL's questions and answers share one."""
     return {role: file_hash(path) for role, path in inputs.items() if path is not None}

@@ -22,7 +22,7 @@ _TASK_KEYS = frozenset(Task.__struct_fields__)
 
 
 class TaskStream:
-    """Tasks that are made as they are asked for. Each pass over it starts from the first."""
+    """Tasks that are produced lazily. Each iteration starts again from the first task."""
 
     def __init__(
         self, tasks: Callable[[], Iterator[Task]], manifest: Callable[[], Manifest | None]
@@ -61,12 +61,12 @@ class TaskStream:
 
 
 def manifest_of(tasks: Iterable[Task]) -> Manifest | None:
-    """What is known of how the tasks were made. Counts are whole once they have all been read."""
+    """The tasks' manifest, if any. Its counts are complete once every task has been read."""
     return tasks._manifest() if isinstance(tasks, TaskStream) else None
 
 
 def spooled(stream: TaskStream) -> TaskStream:
-    """The same tasks, made once and now. Those of a long stream wait in a temporary file."""
+    """Produce all the tasks now and keep them, in a temporary file if there are many."""
     import tempfile
     import weakref
 
@@ -177,7 +177,8 @@ class _CuaSkillTask(msgspec.Struct):
         absent = [
             i for i, step in enumerate(self.steps) if step.instruction not in self.instruction
         ]
-        # With none of its sentences there, the instruction was reworded rather than thinned.
+        # If it has none of the steps' sentences, the instruction was rephrased, and no step was
+        # dropped.
         dropped = tuple(absent) if len(absent) < len(self.steps) else ()
         unstated = tuple(
             Unstated(index, name)

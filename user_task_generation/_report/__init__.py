@@ -1,1 +1,1 @@
-"""What a file of tasks, transcripts or queries holds, as numbers and as a page."""
+"""Reports on a file of tasks, transcripts or queries, as figures and as a web page."""

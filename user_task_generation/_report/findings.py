@@ -1,4 +1,4 @@
-"""What every kind of report is made of."""
+"""The records and helpers that all kinds of report share."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -37,7 +37,7 @@ class Report(NamedTuple):
 
 
 def bounded(name: str, known: Mapping[str, object]) -> str:
-    """The name to count under. A file that is not ours may have a new one in every record."""
+    """The name to count under, or a shared one once there are too many different names."""
     return name if name in known or len(known) < _MOST_NAMES else "(others)"
 
 

@@ -1,4 +1,4 @@
-"""An instruction with its values blanked out, which is what is left for a model to memorise."""
+"""Patterns: instructions with their values blanked out, which a model could memorise."""
 
 import re
 from collections import defaultdict

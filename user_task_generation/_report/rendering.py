@@ -1,4 +1,4 @@
-"""A report as one page that loads nothing."""
+"""Rendering a report as one self-contained HTML page."""
 
 import base64
 from collections.abc import Iterable, Iterator, Mapping

@@ -1,4 +1,4 @@
-"""From a file of any kind to its report."""
+"""Detecting what a file holds, and making its report."""
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -29,7 +29,7 @@ def make_report(
     primitive_operation: Path | None,
     watch: Callable[[Iterable[Any]], Iterable[Any]],
 ) -> Report:
-    """One pass, in bounded memory. The records go through `watch`."""
+    """Read the file once, in bounded memory. `watch` wraps the stream of records."""
     manifest = read_manifest(path)
     kind = _kind(path, manifest)
     if kind == TRANSCRIPTS:

@@ -22,7 +22,7 @@ class Estimate(Struct, frozen=True):
 
 
 class Distinct:
-    """How many different texts there are. Past its capacity it keeps a known share of hashes."""
+    """Counts different texts. Past its capacity, it estimates from a sample of their hashes."""
 
     def __init__(self, capacity: int = 2**17) -> None:
         self._capacity = capacity
@@ -45,7 +45,7 @@ class Distinct:
         return len(self._hashes) * (self._mask + 1)
 
     def estimate(self, most: int) -> Estimate:
-        """`most` is how many texts were added, which an estimate could otherwise pass."""
+        """The count, capped at `most`, which is the number of texts that were added."""
         return Estimate(min(len(self), most), self.exact)
 
     def shared_with(self, other: "Distinct") -> int:
@@ -105,5 +105,5 @@ class Sample(Generic[T]):
             heapq.heappushpop(self._heap, entry)
 
     def items(self) -> list[T]:
-        """Any first part of them is a uniform sample too."""
+        """The sampled items. Any prefix of the list is also a uniform sample."""
         return [item for _, _, item in sorted(self._heap, reverse=True)]

@@ -1,4 +1,4 @@
-"""What in a file of tasks its author would want to hear of first."""
+"""The findings at the top of a report on tasks: what its author should look at first."""
 
 from collections.abc import Iterator
 from math import sqrt
@@ -10,13 +10,17 @@ from .task_summary import RunSummary, TaskSummary
 # With fewer uses than this, one value may be chance.
 _ENOUGH_USES = 10
 # Chance gives a gap of this many standard errors about once in 15,000 times.
-_BEYOND_CHANCE = 4
-_WORTH_A_MENTION = 0.25
+_STANDARD_ERRORS = 4
+_LEAST_RELATIVE_GAP = 0.25
 
 
 def find_attention(summary: TaskSummary, run: RunSummary, *, knows_app: bool) -> list[Finding]:
-    """The gravest first."""
-    findings = [*_supply(summary, run), *_coverage(summary, run), *_wording(summary, run)]
+    """The findings, most serious first."""
+    findings = [
+        *_count_findings(summary, run),
+        *_coverage_findings(summary, run),
+        *_wording_findings(summary, run),
+    ]
     if not knows_app:
         message = (
             "No manifest defines the app, so unused operations and the weights are unknown. "
@@ -26,7 +30,7 @@ def find_attention(summary: TaskSummary, run: RunSummary, *, knows_app: bool) ->
     return findings
 
 
-def _supply(summary: TaskSummary, run: RunSummary) -> Iterator[Finding]:
+def _count_findings(summary: TaskSummary, run: RunSummary) -> Iterator[Finding]:
     if run.tasks not in (None, summary.tasks):
         yield Finding(
             "changed-file",
@@ -49,7 +53,7 @@ def _supply(summary: TaskSummary, run: RunSummary) -> Iterator[Finding]:
         yield Finding("repeated-instructions", message)
 
 
-def _coverage(summary: TaskSummary, run: RunSummary) -> Iterator[Finding]:
+def _coverage_findings(summary: TaskSummary, run: RunSummary) -> Iterator[Finding]:
     for noun, names in [
         ("composition", summary.unused_compositions),
         ("operation", summary.unused_operations),
@@ -68,17 +72,21 @@ def _coverage(summary: TaskSummary, run: RunSummary) -> Iterator[Finding]:
     skewed = [
         f"{name} ({mix.share:.1%}, not {mix.share_by_weight:.1%})"
         for name, mix in summary.compositions.items()
-        if mix.tasks and mix.share_by_weight and _far(mix.share, mix.share_by_weight, summary.tasks)
+        if mix.tasks
+        and mix.share_by_weight
+        and _differs_markedly(mix.share, mix.share_by_weight, summary.tasks)
     ]
     # Compositions that are dry or missing skew all the others, and have been named already.
     if skewed and not run.dry and not summary.unused_compositions:
         yield Finding("skewed-mix", f"The mix is far from the weights for {some(skewed)}.")
 
 
-def _wording(summary: TaskSummary, run: RunSummary) -> Iterator[Finding]:
+def _wording_findings(summary: TaskSummary, run: RunSummary) -> Iterator[Finding]:
     for kind, dropoff in summary.dropoff.items():
         low, high = dropoff.asked or (0, 1)
-        if _far(dropoff.achieved, min(max(low, dropoff.achieved), high), dropoff.sentences):
+        if _differs_markedly(
+            dropoff.achieved, min(max(low, dropoff.achieved), high), dropoff.sentences
+        ):
             yield Finding(
                 "dropoff",
                 f"{dropoff.achieved:.1%} of {kind} steps were dropped, where "
@@ -93,15 +101,17 @@ def _wording(summary: TaskSummary, run: RunSummary) -> Iterator[Finding]:
             "For an agent that can't ask, generate with --solvable.",
         )
     chosen = sum(run.outcomes.values()) - run.outcomes.get("not_chosen", 0)
-    for code, count, fate in [
+    for code, count, outcome in [
         ("stub-stood-in", sum(run.fallbacks.values()), "got no usable paraphrase from the model"),
         ("not-rephrased", run.outcomes.get("unchanged", 0), "kept the original wording"),
     ]:
         if count > chosen / 10:
-            message = f"{count:,} of the {count_of(chosen, 'task')} chosen for rephrasing {fate}."
+            message = (
+                f"{count:,} of the {count_of(chosen, 'task')} chosen for rephrasing {outcome}."
+            )
             yield Finding(code, message)
 
 
-def _far(share: float, expected: float, count: int) -> bool:
-    chance = _BEYOND_CHANCE * sqrt(max(0, expected * (1 - expected)) / count)
-    return abs(share - expected) > max(chance, _WORTH_A_MENTION * expected)
+def _differs_markedly(share: float, expected: float, count: int) -> bool:
+    chance = _STANDARD_ERRORS * sqrt(max(0, expected * (1 - expected)) / count)
+    return abs(share - expected) > max(chance, _LEAST_RELATIVE_GAP * expected)

@@ -12,7 +12,7 @@ from .findings import bounded, clip
 from .patterns import pattern_of, sentences_of
 from .sketches import Distinct, Frequent, Sample
 
-# The share of distinct n-grams falls as a text grows, so only samples of one size compare.
+# The share of distinct n-grams falls as a text grows, so the sample has a fixed size.
 NGRAM_SAMPLE = 10_000
 _NGRAM_CHARACTERS = 1000
 _TASKS_SHOWN = 400
@@ -21,8 +21,11 @@ _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(f"[{_UNSPACED}]|[^\\s{_UNSPACED}]+")
 
 
-class Census:
-    """`droppable` and `dropped` count the sentences that drop-off applies to, by kind of step."""
+class TaskCounts:
+    """Running counts over a file's tasks.
+
+    `droppable` and `dropped` count the sentences that drop-off applies to, by kind of step.
+    """
 
     def __init__(self, catalog: Catalog | None, *, solvable: bool, seed: int) -> None:
         self._operations = catalog.operations if catalog else {}
@@ -83,7 +86,7 @@ class Census:
             one.launch if one else name.endswith("Launch")
             for name, one in zip(names, known, strict=True)
         ]
-        # An instruction is never empty or a launch alone, so a lone step is never at risk.
+        # Drop-off always keeps one step besides the launch, so a lone step can't be dropped.
         vital = [i for i, launch in enumerate(launches) if not launch] or range(len(names))
         for index, one in enumerate(known):
             if (len(vital) == 1 and index in vital) or (self._solvable and one and not one.implied):
@@ -94,12 +97,12 @@ class Census:
 
 
 def words_of(text: str) -> list[str]:
-    """Chinese and Japanese have no spaces, so each of their characters counts as a word."""
+    """A text's words. Chinese and Japanese have no spaces, so each character counts as one."""
     return text.split() if text.isascii() else _WORD.findall(text)
 
 
 def _label(value: Json) -> str:
-    """A value as text of bounded length. Long values that start alike stay apart."""
+    """A value as short text. Long values that start alike still get different labels."""
     text = value if isinstance(value, str) else msgspec.json.encode(value).decode()
     if len(text) <= _LONGEST_VALUE:
         return text

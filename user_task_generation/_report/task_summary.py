@@ -6,7 +6,7 @@ from .sketches import Estimate
 
 
 class RunSummary(Struct, frozen=True):
-    """What a manifest says was asked for, and what came of it."""
+    """The options and the counts that a manifest records."""
 
     num_tasks: int | None = None
     instruction_dropoff_prob_range: tuple[float, float] | None = None
@@ -33,7 +33,7 @@ class Lengths(Struct, frozen=True):
 
 
 class Ngrams(Struct, frozen=True):
-    """Among the instructions of a sample of `tasks`."""
+    """N-gram counts in the instructions of a sample, whose size is `tasks`."""
 
     n: int
     distinct: int

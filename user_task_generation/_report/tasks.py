@@ -1,4 +1,4 @@
-"""The report on tasks: the census, set against what the manifest says was asked for."""
+"""The report on tasks: their counts, compared with the options in their manifest."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ from .._core.task import Task
 from .findings import Report, ranked
 from .sketches import Distinct
 from .task_attention import find_attention
-from .task_census import Census, words_of
+from .task_census import TaskCounts, words_of
 from .task_summary import (
     ArgumentSummary,
     Dropoff,
@@ -30,7 +30,7 @@ _SENTENCES_LISTED = 12
 def report_tasks(
     tasks: Iterable[Task], run: RunSummary, catalog: Catalog | None, *, seed: int
 ) -> Report:
-    census = Census(catalog, solvable=run.solvable, seed=seed)
+    census = TaskCounts(catalog, solvable=run.solvable, seed=seed)
     for task in tasks:
         census.add(task)
     summary = _summarise(census, run, catalog)
@@ -44,7 +44,7 @@ def report_tasks(
     )
 
 
-def _summarise(census: Census, run: RunSummary, catalog: Catalog | None) -> TaskSummary:
+def _summarise(census: TaskCounts, run: RunSummary, catalog: Catalog | None) -> TaskSummary:
     weights = {name: one.weight for name, one in catalog.compositions.items()} if catalog else {}
     total = sum(weights.values())
     made = dict.fromkeys(weights, 0) | census.compositions
@@ -99,7 +99,7 @@ def _summarise(census: Census, run: RunSummary, catalog: Catalog | None) -> Task
 def _asked(run: RunSummary) -> dict[str, tuple[float, float] | None]:
     step = run.instruction_dropoff_prob_range
     launch = run.launch_app_instruction_dropoff_prob_range
-    # A launch step's sentence runs both risks.
+    # A launch step can be dropped by either kind of drop-off.
     if step and launch:
         low, high = (round(p + q - p * q, 6) for p, q in zip(step, launch, strict=True))
         return {"launch": (low, high), "other": step}

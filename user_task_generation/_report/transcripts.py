@@ -83,7 +83,7 @@ def report_transcripts(transcripts: Iterable[Transcript], *, seed: int) -> Repor
         "turns": dict(sorted(turns.items())),
         "cost": cost,
     }
-    # Failures are what a reader learns from, so they take turns with the passes however few.
+    # Failures are the most informative, so the sample alternates them with passes.
     mixed = zip_longest(samples[False].items(), samples[True].items())
     return Report(
         KIND,

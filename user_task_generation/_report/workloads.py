@@ -28,7 +28,10 @@ class ReportedQuery(Struct, frozen=True):
 
 
 class Session(Struct):
-    """Counts of queries. A frozen memory holds session 0, and a growing one every earlier query."""
+    """Counts of a session's queries, and of those that an agent's memory would already hold.
+
+    A frozen memory holds the queries of session 0, and a growing one every earlier query.
+    """
 
     queries: int = 0
     novel: int = 0

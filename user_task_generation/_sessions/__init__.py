@@ -1,1 +1,1 @@
-"""Users whose habits recur and grow, over many sessions."""
+"""Workloads: users who repeat tasks, and take up new ones, over many sessions."""

@@ -73,7 +73,7 @@ def spelled_numbers(text: str) -> list[Decimal]:
 
 
 def month_numbers(text: str) -> set[Decimal]:
-    """Those of the months that a text names, which a date in digits would show."""
+    """The numbers of the months that a text names, such as 3 for March."""
     names = re.findall(rf"\b{_MONTH}\b", text.lower())
     return {Decimal(_MONTH_ORDER.index(name[:3]) + 1) for name in names}
 
@@ -93,7 +93,7 @@ def is_quantity(text: str, numeral: Numeral, *, linked: bool) -> bool:
     opening = _OPENS.search(before)
     if not opening or not _CLOSES.match(text, end) or not digits.isascii():
         return False
-    # 0 and 1 stand for none and a, and the words around them would not fit another number.
+    # 0 and 1 mean "no" and "a", and the words around them would not fit another number.
     if size in (0, 1) or len(digits) > _LONGEST or re.match(r"0\d|\.", digits):
         return False
     if digits.isdigit() and not opening["currency"]:
@@ -116,14 +116,14 @@ def is_quantity(text: str, numeral: Numeral, *, linked: bool) -> bool:
 def nearby(
     text: str, numeral: Numeral, others: Iterable[Decimal], limits: Iterable[Decimal], whole: bool
 ) -> list[str]:
-    """What could be written in its place: as round, and within a quarter or one step of it.
+    """Replacements for a numeral: equally round, and within 25% or one step of it.
 
-    None reaches half way to one of the `others`, so whichever of them change too, a minimum
-    stays under its maximum. None passes one of the `limits`.
+    Each stays less than half way to any of the `others`, so a minimum stays under its maximum even
+    if both change. None passes one of the `limits`.
     """
     size, digits = numeral.size, text[numeral.start : numeral.end]
     places = len(digits.partition(".")[2])
-    # It moves by its second digit, and by fives of that if it is as round as 40 or 3,000.
+    # The step is one unit of its second digit, or five for a round number such as 40 or 3,000.
     step = max(Decimal(10) ** (size.adjusted() - 1), Decimal(10) ** (0 if whole else -places))
     if size % (10 * step) == 0 and size >= 20 * step:
         step *= 5

@@ -1,4 +1,4 @@
-"""The tasks that can be someone's signature, and dealing them to users."""
+"""The pool of tasks from which each user's recurring (signature) tasks are chosen."""
 
 import math
 import tempfile
@@ -25,7 +25,7 @@ from .schedule import Options, rounded
 
 
 class Signature(Struct, frozen=True):
-    """`functions` is None for one of our own tasks, whose functions are its app's."""
+    """A task that a user repeats. `functions` is None for our own tasks, which use their app's."""
 
     id: str
     query: str
@@ -36,7 +36,7 @@ class Signature(Struct, frozen=True):
 
 
 class Pool:
-    """Signatures wait in a temporary file, so that a pool of millions takes little memory."""
+    """The candidate tasks, kept in a temporary file so that millions take little memory."""
 
     def __init__(
         self, cases: Iterable[Case], complete: Completer | None, *, answered: bool
@@ -122,7 +122,7 @@ class Pool:
             yield shared[:common_known] + own[:own_known] + novel
 
     def _shuffled(self, random: Random) -> Iterator[int]:
-        """The compositions take turns, so that a user's tasks differ in more than their values."""
+        """A random order that cycles through the compositions, so that a user's tasks vary."""
         piles = [array("I", pile) for pile in self._by_composition.values()]
         for pile in piles:
             random.shuffle(pile)

@@ -30,7 +30,7 @@ class Redrawer:
         }
 
     def __call__(self, signature: Signature, *position: str | int) -> Signature | None:
-        """None if the task has no value that can differ."""
+        """The task with new values; None if it has no value that can differ."""
         plan = self._plans.get(signature.composition or "")
         if plan is None:
             return None

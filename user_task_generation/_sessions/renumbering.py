@@ -43,8 +43,8 @@ _MOST_NUMBERS = 100
 _REMEMBERED = 2048
 
 
-class _Knob(NamedTuple):
-    """A number that can change. `route` leads from the list of expected calls' arguments."""
+class _ChangeableNumber(NamedTuple):
+    """A number in a query. `route` is the path to it in the expected calls' arguments."""
 
     numeral: Numeral
     route: Route | None
@@ -53,20 +53,20 @@ class _Knob(NamedTuple):
 
 class Renumberer:
     def __init__(self) -> None:
-        self._knobs: dict[str, list[_Knob]] = {}
+        self._changeable: dict[str, list[_ChangeableNumber]] = {}
 
     def __call__(self, signature: Signature, *position: str | int) -> Signature | None:
-        """None if the query has no number that can safely change."""
-        if signature.id not in self._knobs:
-            if len(self._knobs) == _REMEMBERED:
-                self._knobs.clear()
-            self._knobs[signature.id] = list(_find_knobs(signature))
-        knobs = self._knobs[signature.id]
-        if not knobs:
+        """The query with other numbers; None if it has no number that can safely change."""
+        if signature.id not in self._changeable:
+            if len(self._changeable) == _REMEMBERED:
+                self._changeable.clear()
+            self._changeable[signature.id] = list(_changeable_numbers(signature))
+        changeable = self._changeable[signature.id]
+        if not changeable:
             return None
         random = stream(*position, "numbers")
         query, calls = signature.query, signature.expected
-        for (start, end, _), route, choices in reversed(knobs):
+        for (start, end, _), route, choices in reversed(changeable):
             digits, value = random.choice(choices)
             query = query[:start] + digits + query[end:]
             if calls and route:
@@ -74,7 +74,7 @@ class Renumberer:
         return replace(signature, query=query, expected=calls)
 
 
-def _find_knobs(signature: Signature) -> Iterator[_Knob]:
+def _changeable_numbers(signature: Signature) -> Iterator[_ChangeableNumber]:
     query, calls = signature.query, signature.expected
     found = numerals(query)
     context = signature.system or ""
@@ -91,7 +91,7 @@ def _find_knobs(signature: Signature) -> Iterator[_Knob]:
     if in_texts - said.keys() - month_numbers(query):
         return
     elsewhere = in_texts | _sizes_in([call.alternatives for call in calls or ()])
-    # Parts and their whole, as in 60 of one kind and 40 of the other among 100.
+    # Numbers that add up to another must not change, as with 60 and 40 out of 100.
     sums = [(a, b, a + b) for a, b in combinations(said, 2) if a and b and a + b in said]
     summed = {size for trio in sums for size in trio} if len(said) <= 4 else set()
     for numeral in found:
@@ -102,16 +102,18 @@ def _find_knobs(signature: Signature) -> Iterator[_Knob]:
             continue
         if calls is None:
             choices = [(digits, None) for digits in nearby(query, numeral, said, (), whole=False)]
-            knob = _Knob(numeral, None, choices)
+            number = _ChangeableNumber(numeral, None, choices)
         else:
             links = [(route, value) for route, value in numbers if _size(value) == size]
             converted = any(_is_scaled(other, size) for _, other in unsaid)
             if len(links) != 1 or converted or (links[0][1] < 0) != is_negative(query, numeral):
                 continue
             others = [*said, *(other for _, other in unsaid)]
-            knob = _Knob(numeral, links[0][0], _choices(signature, numeral, *links[0], others))
-        if knob.choices:
-            yield knob
+            number = _ChangeableNumber(
+                numeral, links[0][0], _choices(signature, numeral, *links[0], others)
+            )
+        if number.choices:
+            yield number
 
 
 def _choices(

@@ -1,4 +1,4 @@
-"""Which of a user's tasks is asked when. A task is its position: the known ones come first."""
+"""Which task a user asks in which session. A task is an index, with the known ones first."""
 
 import math
 from random import Random
@@ -43,7 +43,7 @@ class Options(NamedTuple):
 
 
 def rounded(number: float) -> int:
-    """Halves go up, also where floating point leaves them a hair short, as with 0.58 * 25."""
+    """Round halves up, even where floating point falls just short, as with 0.58 * 25."""
     return math.floor(round(number, 9) + 0.5)
 
 
@@ -132,9 +132,9 @@ def draw_schedule(options: Options, arriving: list[int], random: Random) -> list
 def _make_novel_tasks_recur(
     schedule: list[list[int]], arriving: list[int], total: int, random: Random
 ) -> None:
-    """Give a later query to each novel task that chance gave none.
+    """Make each novel task recur in a later session, if it doesn't already.
 
-    The last to arrive have the least room, so they choose first, and then as many recur as can.
+    The tasks that are introduced last have the fewest later queries, so they are placed first.
     """
     # Queries of later sessions that are neither an introduction nor a task's one recurrence.
     spare: list[tuple[int, int]] = []

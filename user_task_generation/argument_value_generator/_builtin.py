@@ -103,14 +103,14 @@ def check_order(low_name: str, low: float, high_name: str, high: float) -> None:
         raise ParameterError(f"{low_name} {low} is above {high_name} {high}; swap them", low_name)
 
 
-class Soft(int):
-    """A default bound, which gives way where it clashes with something that the user gave."""
+class DefaultBound(int):
+    """A parameter's default bound, which is ignored if it conflicts with a given parameter."""
 
 
 def bounds(low_name: str, low: int, high_name: str, high: int) -> tuple[int, int]:
-    if isinstance(low, Soft):
+    if isinstance(low, DefaultBound):
         low = min(low, high)
-    elif isinstance(high, Soft):
+    elif isinstance(high, DefaultBound):
         high = max(low, high)
     check_order(low_name, low, high_name, high)
     return int(low), int(high)
@@ -121,7 +121,7 @@ def _wants_list(annotation: object) -> bool:
 
 
 def choices_in(annotation: object) -> list[str]:
-    """The words of each `Literal` in an annotation."""
+    """The allowed strings of each `Literal` in an annotation."""
     if get_origin(annotation) is Literal:
         return [choice for choice in get_args(annotation) if isinstance(choice, str)]
     return [choice for inner in get_args(annotation) for choice in choices_in(inner)]

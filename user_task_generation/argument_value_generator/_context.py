@@ -1,4 +1,4 @@
-"""What a generator may draw on."""
+"""The context that a generator is given."""
 
 import random
 from collections.abc import Iterator
@@ -36,7 +36,7 @@ class Context:
 
 @contextmanager
 def pinned(context: Context) -> Iterator[None]:
-    """For code that isn't ours: seed the random module and set Faker's clock, then restore both."""
+    """Seed the `random` module and set Faker's clock for a user's generator, then restore both."""
     state, token = random.getstate(), RUN_CLOCK.set(context.now)
     random.seed(context.random.getrandbits(64))
     try:

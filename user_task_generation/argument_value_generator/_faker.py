@@ -64,7 +64,7 @@ def faker(provider: str, locale: str = "en_US", **more: Json) -> Draw:
 
 @cache
 def _providers(locale: str) -> dict[str, Callable[..., object]]:
-    """Only the providers' own public methods, so an asset can't reach `seed` or `add_provider`."""
+    """The public methods of Faker's providers. An asset can't reach `seed` or `add_provider`."""
     shared = faker_for(Context(random=Random(0)), locale)
     names = {
         name

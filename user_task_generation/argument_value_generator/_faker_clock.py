@@ -52,7 +52,7 @@ def _local_zone() -> real.tzinfo | None:
 
 
 def install_clock() -> None:
-    """Cover the provider modules that have been imported so far."""
+    """Put the stand-ins into the provider modules that have been imported so far."""
     module = SimpleNamespace(**vars(real) | {"datetime": _Datetime, "date": _Date})
     stand_ins = {id(real): module, id(real.datetime): _Datetime, id(real.date): _Date}
     for name, provider in list(sys.modules.items()):

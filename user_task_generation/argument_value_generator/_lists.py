@@ -8,7 +8,7 @@ from .._core.problems import suggest
 from .._core.task import Json
 from .._files.schema_check import members
 from ._binding import Binding, parameter_faults, parameters_of
-from ._builtin import Draw, ParameterError, Soft, bounds, builtin
+from ._builtin import DefaultBound, Draw, ParameterError, bounds, builtin
 from ._context import Context
 from ._files import AssetFiles
 from ._limits import Count
@@ -18,15 +18,15 @@ from ._registry import ARGUMENT_GENERATORS
 MAX_NESTED_ITEMS = 10_000
 MAX_DEPTH = 4
 # Repeats in a row after which a generator is taken to have no other value.
-_PATIENCE = 200
+_MOST_REPEATS = 200
 
 
 @builtin(yields=lambda return_as_string: ["string" if return_as_string else "array"])
 def generate_list(
     element_generator: str,
     generator_arguments: dict[str, Json] | None = None,
-    min_length: Count = Soft(1),  # noqa: B008
-    max_length: Count = Soft(10),  # noqa: B008
+    min_length: Count = DefaultBound(1),  # noqa: B008
+    max_length: Count = DefaultBound(10),  # noqa: B008
     allow_duplicates: bool = True,
     return_as_string: bool = False,
     separator: str = ",",
@@ -52,7 +52,7 @@ def generate_list(
             )
         return separator.join(map(_as_text, items)) if return_as_string else items
 
-    # A choice among given values needs nothing of a run, so a shortage can show now.
+    # A choice among listed values doesn't depend on the run, so too few can be reported now.
     if not allow_duplicates and element_generator.startswith("select_"):
         draw(Context(random=Random(0)))
     return draw
@@ -63,7 +63,7 @@ def different(element: Draw, context: Context, needed: int, wanted: int) -> list
     found: dict[bytes, Json] = {}
     repeats = 0
     while len(found) < wanted:
-        if repeats > (_PATIENCE + 30 * needed if len(found) < needed else 20):
+        if repeats > (_MOST_REPEATS + 30 * needed if len(found) < needed else 20):
             break
         item = element(context)
         key = msgspec.json.encode(item, order="sorted")

@@ -124,7 +124,7 @@ def _as_folder(base: str) -> str:
 
 
 def _named(name: str, ending: str, endings: list[str], asked: list[str] | None) -> str:
-    """A name keeps an extension of its own, unless only others are asked for."""
+    """Add an extension to a name, unless it already has one that is allowed."""
     stem, dot, own = name.rpartition(".")
     if not (dot and re.fullmatch(r"\d?[A-Za-z][A-Za-z0-9]{0,5}", own)):
         return name + ending

@@ -77,7 +77,7 @@ class Pattern:
                     return text
             return None
 
-        # Look-arounds are met by trial, so one known match backs a draw that is unlucky.
+        # Look-arounds are met by trial and error, so a known match is the fallback.
         known = attempt(Random(0))
         if known is None:
             return None
@@ -88,7 +88,7 @@ class Pattern:
         return draw
 
     def _survey(self, tree: _Tree, depth: int, times: int) -> int:
-        """Compile each character class, and count the choices. A repeated one counts as many."""
+        """Compile each character class, and count the pattern's backtracking points."""
         if depth > MAX_PATTERN_DEPTH:
             raise _refusal(f"nests over {MAX_PATTERN_DEPTH} groups and repeats; flatten it")
         choices = 0
@@ -145,7 +145,7 @@ class Pattern:
     def _write(
         self, tree: _Tree, shortest: int, longest: int, random: Random, groups: dict[int, str]
     ) -> str:
-        """A likely match. Each part takes the length that the parts after it leave over."""
+        """A string that probably matches. Each part leaves enough length for the parts after it."""
         text = ""
         widths = [tree[at : at + 1].getwidth() for at in range(len(tree))]
         least_after, most_after = sum(one[0] for one in widths), sum(one[1] for one in widths)

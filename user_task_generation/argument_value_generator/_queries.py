@@ -6,7 +6,7 @@ from typing import Annotated, Literal, TypeAlias, get_args
 
 from msgspec import Meta
 
-from ._builtin import Draw, ParameterError, Soft, bounds, builtin
+from ._builtin import DefaultBound, Draw, ParameterError, bounds, builtin
 from ._context import Context
 from ._limits import Chance, WordCount
 from ._words import one_of, phrases
@@ -20,14 +20,14 @@ def generate_browser_query(
     mode: Literal["web", "images", "videos", "news"] = "web",
     language: Literal["English", "Spanish", "French", "German", "Chinese", "Japanese"] = "English",
     allow_operators: bool = True,
-    min_terms: WordCount = Soft(2),  # noqa: B008
-    max_terms: WordCount = Soft(7),  # noqa: B008
+    min_terms: WordCount = DefaultBound(2),  # noqa: B008
+    max_terms: WordCount = DefaultBound(7),  # noqa: B008
 ) -> Draw:
     """A search query. An operator, such as site:, counts as a term."""
     low, high = bounds("min_terms", min_terms, "max_terms", max_terms)
     name = mode if language == "English" else f"{language.lower()}_{mode}".removesuffix("_web")
     queries = _with_terms(name, low, high)
-    # A ready table makes a draw one look-up, so each operator is dealt to its queries here.
+    # Operators are added to the queries in advance, so that a draw is one look-up.
     if allow_operators and language == "English":
         operators = phrases("queries", f"{mode}_operators")
         roomy = [query for query in queries if query.count(" ") + 1 < high][::_ONE_OPERATOR_IN]
@@ -38,8 +38,8 @@ def generate_browser_query(
 @builtin(yields="string")
 def generate_file_drive_search_query(
     use_filters_prob: Chance = 0.3,
-    min_terms: WordCount = Soft(1),  # noqa: B008
-    max_terms: WordCount = Soft(5),  # noqa: B008
+    min_terms: WordCount = DefaultBound(1),  # noqa: B008
+    max_terms: WordCount = DefaultBound(5),  # noqa: B008
     max_filters: Annotated[int, Meta(ge=0)] = 2,
     allowed_filters: list[_SearchOperator] | None = None,
 ) -> Draw:

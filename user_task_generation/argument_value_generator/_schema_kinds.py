@@ -12,7 +12,7 @@ _NAMED = {"pet": "pet", "path": "filename", "username": "person"} | {
     kind: kind for kind in ("person", "city", "company", "product", "tag", "category", "repository")
 }
 _ENDS = ("source", "destination", "src", "dest", "origin")
-# A name of the first kind is of the second if its description says so.
+# A kind that the name suggests, and the narrower kind that a description can make it.
 _NARROWER = (
     ("address", "email", r"e-?mail"),
     ("address", "ipv4", r"\bIP\b"),
@@ -28,7 +28,7 @@ _LATER = frozenset("end ends until return out checkout".split())
 
 
 class Hint(NamedTuple):
-    """What a value is called, what is said of it, and what it is a part of."""
+    """A value's name, its description, and the name of the object that holds it."""
 
     name: str = ""
     description: str = ""
@@ -44,7 +44,7 @@ def string_kind(hint: Hint) -> str | None:
 
 
 def timed_kind(kind: str, hint: Hint) -> str:
-    """A date is ahead, unless its name puts it in the past or at the end of a span."""
+    """Which kind of date a name calls for: future by default, or past, or the end of a span."""
     words = _words(hint.name)
     if not _PAST.isdisjoint(words):
         return f"past {kind}"
@@ -52,7 +52,7 @@ def timed_kind(kind: str, hint: Hint) -> str:
 
 
 def owner_of(hint: Hint) -> tuple[str, ...]:
-    """Whose part of a place it is: `billing` in `billing_city`."""
+    """The words that say whose address this is part of: `billing` in `billing_city`."""
     words = [word for word in _words(hint.name) if word not in ("name", "postal", "line")]
     return (hint.within, *(word for word in words if word not in _rules("string_rules")))
 
@@ -83,7 +83,7 @@ def _broad_kind(hint: Hint) -> str | None:
 
 
 def rule_for(table: str, hint: Hint) -> str | None:
-    """A name's last word says most (ship_date), and a description's first words do."""
+    """The rule for the name's last known word (ship_date), or else the description's first."""
     by_name = list(_matches(table, _words(hint.name)))
     described = [word for word in _words(hint.description)[:6] if word not in ("at", "number")]
     return by_name[-1] if by_name else next(_matches(table, described), None)

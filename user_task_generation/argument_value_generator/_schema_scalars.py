@@ -45,7 +45,7 @@ _TRIES = 60
 
 
 def strings(schema: dict[str, Json], hint: Hint, given: list[Json]) -> Draw:
-    """`given` holds the schema's own examples and default."""
+    """A draw of strings for the schema. `given` holds its own examples and default."""
     low, high = schema.get("minLength", 0), min(schema.get("maxLength", math.inf), MAX_CHARACTERS)
     low, high, text = int(low), int(high), schema.get("pattern", "")
     if low > high:
@@ -111,7 +111,7 @@ def numbers(schema: dict[str, Json], hint: Hint, given: list[Json], *, whole: bo
     if whole:
         step = Fraction(step.numerator)
     first, last = _multiples(schema, step)
-    # Any decimal will do, so a narrow range gets more of them.
+    # Without multipleOf, a narrow range gets more decimal places.
     while not whole and "multipleOf" not in schema and last - first < 4 and step > 1e-12:
         step /= 10
         first, last = _multiples(schema, step)
@@ -179,7 +179,7 @@ def _day(context: Context, earliest: int, latest: int) -> str:
 
 
 def _renumbered(examples: list[str]) -> Draw:
-    """An example's own form, such as TSH-001, with other digits."""
+    """A draw of the examples with other digits, such as TSH-482 for TSH-001."""
     example = one_of(examples)
     return lambda context: re.sub(
         r"\d", lambda _: str(context.random.randint(1, 9)), example(context)
@@ -187,7 +187,7 @@ def _renumbered(examples: list[str]) -> Draw:
 
 
 def _place_part(part: str, owner: tuple[str, ...]) -> Draw:
-    """A step's city, state and country agree. A part that is asked for again starts a new place."""
+    """A draw of one part of a place. Within a step, the parts agree until one is repeated."""
     codes = dict(row.split(";")[:2] for row in phrases("places", "countries"))
 
     def draw(context: Context) -> str:
@@ -196,7 +196,7 @@ def _place_part(part: str, owner: tuple[str, ...]) -> Draw:
         if known is None or part in known[1]:
             known = context.random.choice(places()), set(), None
         place, said, _ = known
-        # Holding the step's values keeps a later step from being given their id.
+        # Keeping a reference to the values stops Python from reusing their id().
         context._memory[key] = place, said | {part}, context.values
         if part == "street":
             return place.street.replace("#", str(context.random.randint(1, 199)))
@@ -208,7 +208,7 @@ def _place_part(part: str, owner: tuple[str, ...]) -> Draw:
 
 
 def _ending(kind: str) -> Draw:
-    """Soon after the step's latest earlier date, or date and time, if it has one."""
+    """A draw of an end date or time, soon after the step's latest start if it has one."""
     form, alone = _DAY if kind == "date" else _MOMENT, _source(kind)
 
     def draw(context: Context) -> Json:

@@ -41,7 +41,7 @@ class _Position(NamedTuple):
         return _Position(hint, self.depth + 1, self.copies * max(copies, 1))
 
 
-class Shapes:
+class SchemaSampler:
     """`is_valid(value, part)` tests a value against a part of the schema. Raises ParameterError."""
 
     def __init__(self, root: Json, is_valid: Callable[[Json, Json], bool]) -> None:
@@ -96,7 +96,7 @@ class Shapes:
         return numbers(schema, at.hint, given, whole=kind == "integer")
 
     def _either(self, schema: dict[str, Json], options: list[Json], at: _Position) -> Draw:
-        """Any option that can be met. Nobody asks for null, so that is the last resort."""
+        """A draw from any option that can be met. Null is used only if no other can be."""
         nulls = [one for one in options if isinstance(one, dict) and one.get("type") == "null"]
         others = [one for one in options if one not in nulls]
         draws: list[Draw] = []

@@ -39,11 +39,11 @@ def generate_from_schema(schema: dict[str, Json] | bool, hint: str = "") -> Draw
 
 def _valid_values(schema: dict[str, Json] | bool, hint: str, keywords: dict[str, Json]) -> Draw:
     from ._schema_kinds import Hint
-    from ._schema_shapes import Shapes
+    from ._schema_shapes import SchemaSampler
 
     is_valid = _validator(schema, keywords)
     try:
-        likely = Shapes(schema, is_valid).draw(Hint(*_name_and_description(hint)))
+        likely = SchemaSampler(schema, is_valid).draw(Hint(*_name_and_description(hint)))
     except ParameterError as error:
         message = f"found no value for the schema: {error}; correct or simplify it"
         raise ParameterError(message, "schema") from None
@@ -56,7 +56,7 @@ def _valid_values(schema: dict[str, Json] | bool, hint: str, keywords: dict[str,
                 return [value]
         return []
 
-    # Keywords such as "not" are met by trial, so one known value backs a draw that is unlucky.
+    # Keywords such as "not" are met by trial and error, so a known valid value is the fallback.
     known = attempt(Context(random=Random(0)))
     if not known:
         raise ParameterError(

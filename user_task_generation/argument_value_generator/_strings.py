@@ -7,7 +7,7 @@ from itertools import product
 from random import Random
 from typing import Literal, TypeAlias
 
-from ._builtin import Draw, ParameterError, Soft, bounds, builtin, check_order
+from ._builtin import DefaultBound, Draw, ParameterError, bounds, builtin, check_order
 from ._context import Context
 from ._limits import Chance, Length, WordCount
 from ._patterns import Pattern, compiled
@@ -17,27 +17,27 @@ _Style: TypeAlias = Literal[
     "title", "sentence", "lower", "upper", "snake", "kebab", "camel", "pascal"
 ]
 _Words: TypeAlias = tuple[str, ...]
-_Look: TypeAlias = tuple[str, str]  # A style and a separator.
+_Styling: TypeAlias = tuple[str, str]  # A style and a separator.
 _SEPARATORS = {"snake": "_", "kebab": "-", "camel": "", "pascal": ""}
 _SMALL_WORDS = ("and", "by", "for", "from", "in", "the", "with")
 _NUMBERS = ("1", "2", "3", "4", "5", "10", "12", "2024", "2025", "2026")
 _SAMPLED = 200
-_FAIR_CHOICE = 20
+_ENOUGH_PHRASES = 20
 
 
-class _Usual(str):
-    """The default pattern, which widens to let a style's separator through."""
+class _DefaultPattern(str):
+    """Marks the default pattern, which is widened to allow the style's separator."""
 
 
 @builtin(yields="string")
 def generate_string(
     max_length: Length,
     min_length: Length = 0,
-    pattern: str = _Usual("[a-zA-Z0-9_ ]+"),
+    pattern: str = _DefaultPattern("[a-zA-Z0-9_ ]+"),
     topic: str = "powerpoint",
     style: _Style = "title",
-    min_words: WordCount = Soft(2),  # noqa: B008
-    max_words: WordCount = Soft(3),  # noqa: B008
+    min_words: WordCount = DefaultBound(2),  # noqa: B008
+    max_words: WordCount = DefaultBound(3),  # noqa: B008
     separator: str | None = None,
     ensure_min: bool = True,
     allow_number_suffix: bool = True,
@@ -49,9 +49,11 @@ def generate_string(
     own = _SEPARATORS.get(style, " ") if separator is None else separator
     if len(own) > max(max_length, 1):
         raise ParameterError("the separator is longer than max_length; shorten it", "separator")
-    regex = compiled(f"[a-zA-Z0-9_ {re.escape(own)}]+" if isinstance(pattern, _Usual) else pattern)
-    any_words = isinstance(min_words, Soft) and isinstance(max_words, Soft)
-    is_own = not isinstance(pattern, _Usual)
+    regex = compiled(
+        f"[a-zA-Z0-9_ {re.escape(own)}]+" if isinstance(pattern, _DefaultPattern) else pattern
+    )
+    any_words = isinstance(min_words, DefaultBound) and isinstance(max_words, DefaultBound)
+    is_own = not isinstance(pattern, _DefaultPattern)
     if is_own and any_words and (draw := _few_choices(regex, min_length, max_length)):
         return draw
     topic = topic.strip().lower()
@@ -59,17 +61,17 @@ def generate_string(
         topic = "general"
     suffix_prob = number_suffix_prob if allow_number_suffix else 0
 
-    # Lengths in words to try in turn. A default bound gives way to the lengths in characters.
+    # Word counts to try in turn. Default counts are relaxed if the character limits need it.
     spans = [range(fewest, most + 1)]
-    if isinstance(min_words, Soft):
+    if isinstance(min_words, DefaultBound):
         spans.append(range(1, most + 1))
-    if isinstance(max_words, Soft) and ensure_min and min_length:
+    if isinstance(max_words, DefaultBound) and ensure_min and min_length:
         start = max(most + 1, min_length // (6 + len(own)))
         spans += [range(fewest, most + 4), range(start, start + 3 + start // 2, 1 + start // 8)]
-    looks = list(_looks(style, own, separator is None and is_own))
+    stylings = list(_stylings(style, own, separator is None and is_own))
     for shortest in (min_length,) if ensure_min else (min_length, 0):
         fitting = partial(_fitting, topic, regex, shortest, max_length)
-        if draw := _phrase(fitting, spans, looks, suffix_prob):
+        if draw := _phrase(fitting, spans, stylings, suffix_prob):
             return draw
     if not any_words:
         raise ParameterError(
@@ -77,7 +79,7 @@ def generate_string(
             "and matches the pattern; widen the lengths, or leave out min_words and max_words",
             "max_length",
         )
-    # Too short for a word: initials are more believable than the default pattern's noise.
+    # Too short for a word: initials are more believable than random characters.
     drawn = regex if is_own else compiled("[A-Z]+")
     if draw := drawn.strings(min_length, max_length):
         return draw
@@ -89,24 +91,24 @@ def generate_string(
 
 
 def _few_choices(pattern: Pattern, low: int, high: int) -> Draw | None:
-    """A pattern such as `Item|Product` is a list of choices, though one is also a word of ours."""
+    """A draw from a pattern with few matches, such as `Item|Product`, so that all occur."""
     draw, context = pattern.strings(low, high), Context(random=Random(0))
-    is_few = draw and len({draw(context) for _ in range(3 * _FAIR_CHOICE)}) <= _FAIR_CHOICE
+    is_few = draw and len({draw(context) for _ in range(3 * _ENOUGH_PHRASES)}) <= _ENOUGH_PHRASES
     return draw if is_few else None
 
 
 def _phrase(
-    fitting: Callable[[range, bool, _Look], list[list[str]]],
+    fitting: Callable[[range, bool, _Styling], list[list[str]]],
     spans: list[range],
-    looks: list[_Look],
+    stylings: list[_Styling],
     suffix_prob: float,
 ) -> Draw | None:
-    """Phrases of the first span and look that leave a fair choice, or else the widest choice."""
+    """A draw from the first word count and styling with enough phrases, or else the most."""
     tried = []
-    for span, look in product(spans, looks):
-        plain = fitting(span, False, look)
-        tried.append((plain, fitting(span, True, look) if suffix_prob else []))
-        if sum(map(len, plain)) >= _FAIR_CHOICE:
+    for span, styling in product(spans, stylings):
+        plain = fitting(span, False, styling)
+        tried.append((plain, fitting(span, True, styling) if suffix_prob else []))
+        if sum(map(len, plain)) >= _ENOUGH_PHRASES:
             break
     plain, numbered = max(tried, key=lambda both: [sum(map(len, one)) for one in both])
     if plain and numbered:
@@ -114,7 +116,7 @@ def _phrase(
     return one_of_groups(plain or numbered) if plain or numbered else None
 
 
-def _looks(style: str, separator: str, adapt: bool) -> Iterator[_Look]:
+def _stylings(style: str, separator: str, adapt: bool) -> Iterator[_Styling]:
     """The style and separator asked for, then others that a narrow pattern might accept."""
     for case in dict.fromkeys([style, "lower", "upper"]):
         for between in dict.fromkeys([separator, *(("_", "-", "", " ") if adapt else ())]):
@@ -122,16 +124,22 @@ def _looks(style: str, separator: str, adapt: bool) -> Iterator[_Look]:
 
 
 def _fitting(
-    topic: str, pattern: Pattern, low: int, high: int, span: range, numbered: bool, look: _Look
+    topic: str,
+    pattern: Pattern,
+    low: int,
+    high: int,
+    span: range,
+    numbered: bool,
+    styling: _Styling,
 ) -> list[list[str]]:
     """The phrases of `low` to `high` characters that match, grouped by their count of words."""
     groups = []
     for count in span:
-        if count * (2 + len(look[1])) <= high + len(look[1]):
+        if count * (2 + len(styling[1])) <= high + len(styling[1]):
             texts = [
-                one for one in _styled(topic, count, numbered, *look) if low <= len(one) <= high
+                one for one in _styled(topic, count, numbered, *styling) if low <= len(one) <= high
             ]
-            # A sample spares testing thousands of phrases in a look that the pattern rules out.
+            # Test a sample first, to skip a styling that the pattern rules out.
             if any(map(pattern.matches, texts[:: 1 + len(texts) // 30])):
                 groups.append(list(filter(pattern.matches, texts)))
     return groups

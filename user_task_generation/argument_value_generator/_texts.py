@@ -6,7 +6,7 @@ from functools import cache
 from random import Random
 from typing import Literal
 
-from ._builtin import Draw, ParameterError, Soft, bounds, builtin
+from ._builtin import DefaultBound, Draw, ParameterError, bounds, builtin
 from ._context import Context
 from ._limits import Length, Quantity
 from ._words import expand, lists_in, phrases
@@ -20,8 +20,8 @@ _ATTEMPTS = 50
 @builtin(yields="string")
 def generate_text_content(
     content_type: Literal["general", "code", "list", "sentence", "paragraph"] = "general",
-    min_length: Length = Soft(5),  # noqa: B008
-    max_length: Length = Soft(100),  # noqa: B008
+    min_length: Length = DefaultBound(5),  # noqa: B008
+    max_length: Length = DefaultBound(100),  # noqa: B008
 ) -> Draw:
     """Text to type. It is made of whole pieces, and never cut off."""
     low, high = bounds("min_length", min_length, "max_length", max_length)
@@ -78,7 +78,7 @@ def generate_list_items(
 
 
 def _piece(kinds: list[list[Sequence[str]]], low: int, high: int, random: Random) -> str | None:
-    """A piece that completes the text if there is one, or else any that fits."""
+    """A piece long enough to complete the text if there is one, or else any that fits."""
     for frames in kinds:
         for shortest in (low, 0):
             for frame in random.sample(frames, len(frames)):
@@ -91,7 +91,7 @@ def _piece(kinds: list[list[Sequence[str]]], low: int, high: int, random: Random
 
 @cache
 def _frames(kind: str) -> list[Sequence[str]]:
-    """What each frame can say, from short to long. The fixed phrases count as one frame."""
+    """The texts of each word-list template, shortest first. Fixed phrases form one more group."""
     frames = lists_in("texts")[kind]
     groups = [expand("texts", frame) for frame in frames if "{" in frame]
     groups.append([frame for frame in frames if "{" not in frame])

@@ -8,7 +8,7 @@ from typing import Annotated, Literal, TypeAlias, cast
 from msgspec import Meta
 
 from .._core.problems import suggest
-from ._builtin import Draw, ParameterError, Soft, bounds, builtin
+from ._builtin import DefaultBound, Draw, ParameterError, bounds, builtin
 from ._context import Context
 
 _TEN_YEARS = 3653 * 24 * 60
@@ -21,11 +21,11 @@ _TRIES_FOR_BUSINESS_HOURS = 40
 @builtin(yields="string")
 def generate_datetime_range_iso(
     return_field: Literal["start", "end", "both"] = "start",
-    min_minutes_from_now: _Minutes = Soft(30),  # noqa: B008
-    max_minutes_from_now: _Minutes = Soft(10080),  # noqa: B008
+    min_minutes_from_now: _Minutes = DefaultBound(30),  # noqa: B008
+    max_minutes_from_now: _Minutes = DefaultBound(10080),  # noqa: B008
     duration_minutes_options: list[_Duration] | None = None,
-    min_duration_minutes: _Duration = Soft(15),  # noqa: B008
-    max_duration_minutes: _Duration = Soft(90),  # noqa: B008
+    min_duration_minutes: _Duration = DefaultBound(15),  # noqa: B008
+    max_duration_minutes: _Duration = DefaultBound(90),  # noqa: B008
     round_to_minutes: Annotated[int, Meta(ge=0, le=1440)] = 5,
     business_hours_weight: Annotated[float, Meta(ge=0, le=1)] = 0.6,
     tz: str = "local",
@@ -68,7 +68,7 @@ def generate_datetime_range_iso(
     def draw(context: Context) -> str:
         key = ("step", id(context.values)) if pair_key is None else ("pair", str(pair_key))
         if key not in context._memory:
-            # Holding the step's values keeps a later step from being given their id.
+            # Keeping a reference to the values stops Python from reusing their id().
             context._memory[key] = new_slot(context), context.values
         slot, _ = cast(tuple[_TimeSlot, object], context._memory[key])
         wanted = {"start": slot[:1], "end": slot[1:], "both": slot}[return_field]
@@ -101,14 +101,14 @@ def generate_timestamp(
 
 
 def _on_grid(minute: int, grid: int, zone: tzinfo | None) -> datetime:
-    """The last moment, up to this minute since 1970, that is round on the zone's own clock."""
+    """Round a time, in minutes since 1970, down to a round time in the zone."""
     moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(minutes=minute)
     local = moment.astimezone(zone)
     return (moment - timedelta(minutes=(local.hour * 60 + local.minute) % grid)).astimezone(zone)
 
 
 def _zone(name: str) -> tzinfo | None:
-    """None stands for the offset of the run's clock."""
+    """The time zone with this name; None for the offset of the run's clock."""
     name = name.strip()
     if name.lower() in ("local", "utc", "z"):
         return None if name.lower() == "local" else UTC

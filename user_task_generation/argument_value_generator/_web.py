@@ -5,7 +5,7 @@ import string
 from functools import cache
 from typing import Literal, TypeAlias, get_args
 
-from ._builtin import Draw, ParameterError, Soft, bounds, builtin
+from ._builtin import DefaultBound, Draw, ParameterError, bounds, builtin
 from ._context import Context
 from ._limits import Length, Name
 from ._words import one_of_groups, phrases
@@ -23,8 +23,8 @@ _SITES = {
 
 @builtin(yields="string")
 def generate_email(
-    max_length: Length = Soft(40),  # noqa: B008
-    min_length: Length = Soft(6),  # noqa: B008
+    max_length: Length = DefaultBound(40),  # noqa: B008
+    min_length: Length = DefaultBound(6),  # noqa: B008
     organization: str | None = None,
     domains: list[Name] | None = None,
 ) -> Draw:

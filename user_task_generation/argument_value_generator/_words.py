@@ -27,7 +27,7 @@ def lists_in(file: str) -> dict[str, list[str]]:
 
 @cache
 def phrases(file: str, name: str) -> tuple[str, ...]:
-    """Everything that a list's frames can say, once each."""
+    """Every phrase that a list's entries expand to, once each."""
     if name not in lists_in(file) and file != "common":
         return phrases("common", name)
     return tuple(
@@ -48,7 +48,7 @@ def one_of(options: Sequence[Json]) -> Draw:
 
 
 def one_of_groups(groups: Sequence[Sequence[Json]]) -> Draw:
-    """A group and then one of its options, so that a large group can't drown a small one."""
+    """Draw a group and then one of its options, so that small groups are drawn as often."""
     filled = [group for group in groups if group]
     count = len(filled)
 
