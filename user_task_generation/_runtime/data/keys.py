@@ -48,7 +48,8 @@ class KeyStyle:
             is_numeric = all(type(key) is int for key in self._keys)
         else:
             types = self._binding.types if self._binding else None
-            is_numeric = types == {"integer"} or bool(self._field and self._field.type == "integer")
+            declared = self._field.type if self._field else None
+            is_numeric = declared == "integer" or types == frozenset(["integer"])
         return max(max(self._keys, default=0) + 1, _FIRST_NUMBER) if is_numeric else None
 
     @cached_property
