@@ -17,6 +17,7 @@ READS = {
     "scratchpad": "Has no side effects.",
     "add": "Adds two numbers. This is a pure function.",
     "multiply": "",
+    "ping": "Checks that the server is up.",
     "weather": "Returns the weather.",
     "math.factorial": "Calculates the factorial.",
     "run_report": "Read-only. Totals by month.",
@@ -48,6 +49,7 @@ WRITES = {
     "rename_user": "It does not change the email. With dry_run, it changes nothing.",
     "lock_file": "Make a file read-only. It changes nothing else.",
     "frobnicate": "",
+    "query": "Runs any statement, such as SELECT or DELETE.",
 }
 
 
@@ -130,6 +132,16 @@ def one_of(value, description=""):
             "modify_order",
             {"order_id": one_of(1), "item_ids": one_of([2]), "new_item_ids": one_of([3])},
             "Modify order 1 for item IDs 2 to set the item IDs to 3.",
+        ),
+        (
+            "set_price",
+            {"sku": one_of("T-1"), "price": one_of(5)},
+            "Set the price to 5 with SKU T-1.",
+        ),
+        (
+            "update_page",
+            {"data": fixed(slug="home", rank=2)},
+            "Update the page with slug home and rank 2.",
         ),
         ("create_tags", {"tags": one_of(["red", "blue"])}, "Create the tags red and blue."),
         ("add_comment", {"comment": one_of("Well done")}, 'Add the comment "Well done".'),

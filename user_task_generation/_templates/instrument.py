@@ -44,7 +44,6 @@ class Instrumenter:
         # Each name that the template binds, and the mark that printing it leaves, if any.
         self._locals: dict[str, tuple[str, str] | None] = {}
         self._statements(tree.body, 0)
-        tree.set_lineno(1)
 
     def _statements(self, body: list[nodes.Node], depth: int) -> None:
         for node in body:

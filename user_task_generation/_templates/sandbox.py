@@ -81,6 +81,7 @@ _WOVEN: dict[str, Filter] = {
     "$value": _value,
     "$word": lambda context, value: context.bounded(word(value)),
 }
+OWN_FILTERS = FILTERS | _WOVEN
 
 
 @cache
@@ -95,6 +96,6 @@ def environment(document: bool) -> ImmutableSandboxedEnvironment:
     )
     sandbox.globals = {}
     sandbox.filters = {name: sandbox.filters[name] for name in _JINJA_FILTERS} | {
-        name: _with_context(function) for name, function in (FILTERS | _WOVEN).items()
+        name: _with_context(function) for name, function in OWN_FILTERS.items()
     }
     return sandbox

@@ -1,12 +1,13 @@
 """A template, checked once and rendered many times."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 import jinja2
 from jinja2.sandbox import safe_range
 
 from .._core.task import Json
+from .branching import Pieces, branching
 from .context import RenderContext
 from .instrument import Instrumenter
 from .limits import DOCUMENT, MAX_NESTING, SENTENCE, TemplateError, too_much
@@ -67,7 +68,7 @@ class Template:
                 context.marks = self._marks
                 context.spend(len(text))
                 return text
-            return self._render_with_jinja(context)
+            return self._render_in_pieces(context)
         except TemplateError:
             raise
         except Exception as error:
@@ -83,21 +84,29 @@ class Template:
         """Equal for templates that differ only in spacing or in how they spell a placeholder."""
         return " ".join(repr(self._tree).split())
 
-    def _render_with_jinja(self, context: RenderContext) -> str:
+    def _render_in_pieces(self, context: RenderContext) -> str:
         pieces, size = [], 0
-        # Jinja's low-level way in, which skips copying the globals for each render.
-        jinja_context = self._compiled.new_context(
-            {RENDER_CONTEXT: context, "range": safe_range}, shared=True
-        )
-        for piece in self._compiled.root_render_func(jinja_context):
+        for piece in self._branching(context, {}) if self._branching else self._by_jinja(context):
             size += len(piece)
             if size > self._limits.value:
                 context.spend(size)
             pieces.append(piece)
         return "".join(pieces)
 
+    def _by_jinja(self, context: RenderContext) -> Iterator[str]:
+        # Jinja's low-level way in, which skips copying the globals for each render.
+        jinja_context = self._compiled.new_context(
+            {RENDER_CONTEXT: context, "range": safe_range}, shared=True
+        )
+        return self._compiled.root_render_func(jinja_context)
+
+    @cached_property
+    def _branching(self) -> Pieces | None:
+        return branching(self._tree)
+
     @cached_property
     def _compiled(self) -> jinja2.Template:
+        self._tree.set_lineno(1)
         self._tree.set_environment(self._environment)
         return self._environment.from_string(self._tree)
 

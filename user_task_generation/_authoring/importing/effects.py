@@ -25,6 +25,7 @@ _LATER_VERBS = (
     re.compile(rf"(?:^|\b(?:it|this|which|and) )([a-z]+s) {_DETERMINER}"),
     re.compile(r"\b(?:will be|is then|are then) ([a-z]+ed)\b"),
 )
+_SQL_WRITE = re.compile(r"\b(?:INSERT|UPDATE|DELETE|DROP|ALTER)\b")
 _NEGATION = re.compile(r"\b(?:not|never|without|nor|cannot)\b|n't\b")
 _CONDITION = re.compile(r"\b(?:if|when|unless|until|otherwise|dry.?run|except|by default)\b")
 _CHANGE = r"(?:chang|modif|alter|writ|stor|sav|affect|mutat)[a-z]*"
@@ -87,7 +88,7 @@ def _reports(sentence: str) -> bool:
     if verb in _REPORTING:
         return not re.search(r"\b(?:back|to (?:an?|the|its))\b", sentence)
     if verb in _TWO_SIDED or verb == "check":
-        return bool(re.search(r"\b(?:whether|if)\b", sentence))
+        return bool(re.search(r"\b(?:whether|if)\b|\bchecks? that\b", sentence))
     return kind_of_verb(verb) in _READS
 
 
@@ -98,6 +99,9 @@ def _sign_of_write(tool: Definition, action: Action, sentences: list[str]) -> st
         is_verb = before == action.verb and kind_of_verb(after) not in _READS
         if word in CONJUNCTIONS and (is_verb or _changes(after)):
             return f'its name also says "{after}"'
+    statement = _SQL_WRITE.search(tool.description)
+    if statement and not re.search(r"(?i)\b(?:no|not|only)\b", tool.description):
+        return f'its description says "{statement[0]}"'
     opening = _OPENING.match(sentences[0])
     first, has_object = (opening[1], bool(opening[2])) if opening else ("", False)
     said = [first] if has_object or action.is_from_description else []

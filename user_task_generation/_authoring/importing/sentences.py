@@ -50,10 +50,10 @@ def templates(action: Action, fields: list[Field]) -> list[str]:
     for name in {in_target, *(one.name for one in picking)} & values.keys():
         del values[name]
     picked = series([_selector(one) for one in picking], " for ")
+    joined, asides, details = _sorted_out(action, values, fields)
     # With nothing known to pick the record, any required value may, so none is called new.
     unsure = [one for one in fields if not one.optional and not is_new_value(one)]
-    sets = action.kind == "update" and bool(in_target or picking or not unsure or len(values) < 2)
-    joined, asides, details = _sorted_out(action, values, fields)
+    sets = action.kind == "update" and bool(in_target or picking or not unsure or len(details) < 2)
     tail, also = _tail(action, fields)
     details.sort(key=_is_sentence)
     quoted = [printed(one) for one in (*details, *map(_value, fields)) if _is_sentence(one)]
@@ -148,7 +148,8 @@ def _target(action: Action, fields: list[Field]) -> tuple[str, str]:
             words and [*map(singular, words)] == [*map(singular, action.object)][-len(words) :]
         )
         if is_object and field.probability and not value.condition and not value.is_switch:
-            return f"the {spoken(action.object)} {printed(value)}", field.name
+            to = " to" * (action.verb == "set")
+            return f"the {spoken(action.object)}{to} {printed(value)}", field.name
     return _object(action, None), ""
 
 

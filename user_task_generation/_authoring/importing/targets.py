@@ -34,7 +34,7 @@ def subject_of(action: Action, fields: list[Field]) -> Field | None:
             names += [("name",), ("old", "name"), ("current", "name")]
     scalars = {one.words: one for one in fields if one.words == ("paths",) or _is_scalar(one)}
     found = (scalars[name] for name in names if name in scalars and scalars[name].probability)
-    if action.kind == "update":
+    if action.kind == "update" or action.verb == "set":
         # In `update_price`, `price` is what changes.
         found = (one for one in found if one.words != (noun,) or _picks(one, fields))
     return next(found, None)
