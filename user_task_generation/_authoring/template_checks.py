@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from .._catalog.app import Catalog
+from .._catalog.composition_model import Composition
 from .._catalog.model import Argument, Wording
 from .._core.task import Json
 
@@ -23,6 +24,21 @@ def check_templates(catalog: Catalog) -> None:
     for composition in catalog.compositions.values():
         if composition.sound:
             _check_duplicates(composition.wordings)
+            _check_duplicates(composition.goals)
+            # Goals are left out: one that omits a value is how value drop-off is meant to work.
+            if len(composition.wordings) > 1:
+                _check_drawn(composition.wordings, _certain_names(composition, nulled))
+
+
+def _certain_names(composition: Composition, nulled: set[str]) -> set[str]:
+    """The variables of its own templates that have a value in every draft."""
+    certain = set()
+    for name, referent in composition.names.items():
+        if referent.certain and (slot := referent.slot) and slot.argument not in nulled:
+            argument = composition.steps[slot.step].operation.arguments.get(slot.argument)
+            if argument and _always_has_a_value(argument):
+                certain.add(name)
+    return certain
 
 
 def _check_duplicates(wordings: Sequence[Wording]) -> None:
@@ -54,7 +70,7 @@ def _check_drawn(wordings: Sequence[Wording], certain: set[str]) -> None:
             node.warning(
                 "unused-template",
                 f'this template is never drawn, since another also mentions "{min(lacking)}"; '
-                "mention it here too, or remove this template",
+                'mention it here too. To let value drop-off hide it, use "is defined" instead',
             )
 
 

@@ -18,6 +18,7 @@ from .._templates.json_template import JsonTemplate
 from .._templates.limits import TemplateError
 from .._templates.moments import parse_moment
 from .._templates.references import ReferencePart
+from .solvability import check_solvable
 
 _DRAFTS = 8
 # An asset may count on a redraw after these. Any other failure is a fault even if it is rare.
@@ -61,6 +62,8 @@ def _faults(app_name: str, composition: Composition) -> list[Redraw]:
         except Redraw as redraw:
             return [*faults, *trial.faults, redraw]
         faults += trial.faults
+    if not faults:
+        trial.check_solvable()
     return faults
 
 
@@ -73,6 +76,7 @@ class _Trial:
         self._untried = set(range(len(composition.steps)))
         self._unlucky: list[Redraw] = []
         self._in_unlucky: set[int] = set()
+        self._stated_everything = False
         self.faults: list[Redraw] = []
 
     def run(self) -> None:
@@ -91,6 +95,10 @@ class _Trial:
         for index in sorted(self._in_unlucky):
             self._insist_on(index)
 
+    def check_solvable(self) -> None:
+        if not self._stated_everything:
+            check_solvable(self._composition, self._plan, self._context)
+
     def _insist_on(self, index: int) -> None:
         self._unlucky = []
         for _ in range(MOST_MISSES):
@@ -105,7 +113,7 @@ class _Trial:
     def _draft(self, untried: frozenset[int] = frozenset()) -> bool:
         context = self._context
         try:
-            self._plan.draft(context, untried)
+            self._stated_everything |= not self._plan.draft(context, untried).unstated
         except Redraw as redraw:
             if redraw.code not in _BAD_LUCK:
                 self.faults += _check_times(context)
