@@ -1,5 +1,7 @@
 """Models that are small enough for tests on a CPU."""
 
+from importlib.resources import files
+
 import pytest
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -32,6 +34,26 @@ def tiny_sliding_window(folder):
     from transformers import MistralConfig, MistralForCausalLM
 
     return _save(MistralForCausalLM, MistralConfig(**_TEXT, sliding_window=8), folder)
+
+
+def tool_template():
+    """A chat template that has tools, and whose replies TRL can parse."""
+    return files("trl") / "chat_templates" / "qwen3.jinja"
+
+
+def tiny_tool_model():
+    """A random Llama of one layer, and a tokenizer whose template has tools."""
+    torch = one_thread_torch()
+    from transformers import AutoTokenizer, LlamaConfig, LlamaForCausalLM
+
+    template = tool_template().read_text("utf-8")
+    # A step's cost is mostly in proportion to the vocabulary.
+    tokenizer = AutoTokenizer.from_pretrained(SMOL).train_new_from_iterator([template], 512)
+    tokenizer.chat_template = template
+    sizes = {"vocab_size": 512, "num_hidden_layers": 1, "max_position_embeddings": 8192}
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        return LlamaForCausalLM(LlamaConfig(**_TEXT | sizes)), tokenizer
 
 
 _TEXT = {
