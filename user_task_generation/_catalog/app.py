@@ -21,6 +21,11 @@ class Catalog(Struct, frozen=True):
     inputs: dict[str, str]
     data: DataModel | None = None
 
+    @property
+    def offers_finish(self) -> bool:
+        """Whether an agent ends each task with the `finish` tool, and tasks have a `kind`."""
+        return self.data is not None or any(one.needs_finish for one in self.compositions.values())
+
 
 class App:
     """A checked app, from `load_app`.

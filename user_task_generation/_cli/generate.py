@@ -27,6 +27,7 @@ from .options import (
     seed_option,
 )
 from .rephrase_options import Rephraser, rephrase_options, rephrasing_facts, report_failed_calls
+from .wording_options import wording_options
 
 _DRY_SHOWN = 5
 
@@ -71,6 +72,7 @@ class _AppResult(NamedTuple):
 @seed_option
 @dropoff_option
 @launch_dropoff_option
+@wording_options
 @click.option(
     "--llm-rephrase-prob-range",
     "rephrase_probability",
@@ -184,6 +186,7 @@ def _generate_app(
         "compositions covered": covered
         + (f"; {len(counts['dry']):,} ran dry" if counts["dry"] else ""),
         "with an unstated value": share(counts["with_unstated"], written),
+        **_further_facts(counts, written),
         **rephrasing_facts(manifest.rephrasing, path),
         "seed": str(seed),
     }
@@ -195,6 +198,15 @@ def _generate_app(
         return _AppResult(0, written, str(path))
     _explain_shortfall(num_tasks - written, counts["compositions"], counts["dry"])
     return _AppResult(PARTIAL, written, f"{path} (ran dry)")
+
+
+def _further_facts(counts: dict[str, Any], written: int) -> dict[str, str]:
+    facts = {}
+    if "with_lost_step" in counts:
+        facts["lost a step but no value"] = share(counts["with_lost_step"], written)
+    if "kinds" in counts:
+        facts["kinds"] = ", ".join(count_of(n, kind) for kind, n in counts["kinds"].items())
+    return facts
 
 
 def _explain_shortfall(missing: int, made: dict[str, int], dry: dict[str, str]) -> None:

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import click
 from msgspec.structs import replace
@@ -24,6 +25,7 @@ from .options import (
     plugin_option,
     seed_option,
 )
+from .wording_options import wording_options
 
 
 @click.command("preview")
@@ -42,6 +44,7 @@ from .options import (
 @seed_option
 @dropoff_option
 @launch_dropoff_option
+@wording_options
 @asset_dir_option
 @plugin_option
 def command(
@@ -52,6 +55,7 @@ def command(
     dropoff: ProbabilityRange,
     launch_dropoff: ProbabilityRange,
     asset_dir: Path,
+    **options: Any,
 ) -> None:
     """Show a few tasks of APP, with [values] and dropped sentences marked. It writes no file.
 
@@ -65,7 +69,7 @@ def command(
     if composition is not None:
         app = _narrowed(app, composition)
     tasks = generate(
-        app, count=num_tasks, seed=seed, dropoff=dropoff, launch_dropoff=launch_dropoff
+        app, count=num_tasks, seed=seed, dropoff=dropoff, launch_dropoff=launch_dropoff, **options
     )
     shown = 0
     for shown, task in enumerate(tasks, 1):
@@ -95,6 +99,20 @@ def _lines(number: int, task: Task) -> Iterator[str]:
         if index in task.dropped_steps:
             sentence = click.style(visible(step.instruction), dim=True, strikethrough=True)
             yield f"       {click.style('dropped:', fg='yellow')} {sentence}"
+    for label, text in _outcome(task):
+        yield f"     {click.style(f'{label}:', fg='yellow')} {visible(text)}"
+
+
+def _outcome(task: Task) -> Iterator[tuple[str, str]]:
+    for group in task.any_order:
+        items = ("+".join(str(index + 1) for index in item) for item in group)
+        yield "in any order", f"steps {', '.join(items)}"
+    for name, text in (task.withheld or {}).items():
+        yield "withheld", f"{name} is {text}"
+    if task.answer is not None:
+        yield "answer", json.dumps(task.answer, ensure_ascii=False)
+    if task.kind == "refusal":
+        yield "outcome", "refuse, and change nothing"
 
 
 def _argument(name: str, value: Json, unstated: bool) -> str:

@@ -3,18 +3,23 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from typing import Literal
 
 import msgspec
 
-from .._catalog.app import App
+from .._catalog.app import App, Catalog
+from .._catalog.format_version import task_format_version
 from .._core.clock import resolve_now
 from .._core.cores import usable_cores
+from .._core.counting import count_of
+from .._core.notices import notice
 from .._core.probability import Probability, ProbabilityRange
 from .._core.problems import TaskgenError
 from .._core.task import Task
 from .._files.manifest import Manifest
 from .._files.task_file import TaskStream
 from .blocks import Drafter, DraftOutcome, Series
+from .refusals import DEFAULT_REFUSAL_SHARE
 from .selection import Selection
 from .settings import Settings
 
@@ -31,6 +36,9 @@ def generate(
     seed: int = 0,
     dropoff: Probability = 0.0,
     launch_dropoff: Probability = 0.5,
+    wording: Literal["goals", "steps", "auto"] = "auto",
+    value_dropoff: Probability = 0.0,
+    max_refusal_share: float = DEFAULT_REFUSAL_SHARE,
     solvable: bool = False,
     allow_duplicates: bool = False,
     now: datetime | str | None = None,
@@ -45,11 +53,34 @@ def generate(
     """
     if count < 1:
         raise TaskgenError(f"the number of tasks must be at least 1, not {count}")
+    if wording not in ("goals", "steps", "auto"):
+        raise TaskgenError(f'the wording is "goals", "steps" or "auto", not {wording!r}')
+    if not 0 <= max_refusal_share <= 1:
+        raise TaskgenError(f"the share of refusals is from 0 to 1, not {max_refusal_share}")
     if workers is None:
         workers = max(1, min(count // _TASKS_WORTH_A_WORKER, usable_cores(), _MOST_USEFUL_WORKERS))
     ranges = ProbabilityRange.of(dropoff), ProbabilityRange.of(launch_dropoff)
     settings = Settings(seed, *ranges, solvable, resolve_now(now))
-    return _GeneratedTasks(app, settings, count, allow_duplicates, workers, scheduler, on_progress)
+    settings = settings._replace(wording=wording, value_dropoff=ProbabilityRange.of(value_dropoff))
+    return _GeneratedTasks(
+        app, settings, count, allow_duplicates, max_refusal_share, workers, scheduler, on_progress
+    )
+
+
+def _worded_as_asked(catalog: Catalog, settings: Settings) -> list[str]:
+    """The compositions to draw from. Asking for goals leaves out those that only have steps."""
+    names = list(catalog.compositions)
+    if settings.wording != "goals":
+        return names
+    kept = [name for name, one in catalog.compositions.items() if one.goals or one.wordings]
+    if not kept:
+        name = catalog.definition.name
+        raise TaskgenError(f'no composition of {name} has "goals"; add some, or use --wording auto')
+    if len(kept) < len(names):
+        notice(f"left out {count_of(len(names) - len(kept), 'composition')} with no goals")
+    if settings.dropoff.high:
+        notice("step drop-off does not apply to goals; --value-dropoff-prob-range does")
+    return kept
 
 
 class _GeneratedTasks(TaskStream):
@@ -59,6 +90,7 @@ class _GeneratedTasks(TaskStream):
         settings: Settings,
         count: int,
         allow_duplicates: bool,
+        refusal_share: float,
         workers: int,
         scheduler: str | None,
         on_progress: Callable[[int, int], None] | None,
@@ -67,6 +99,7 @@ class _GeneratedTasks(TaskStream):
         self._catalog, self._settings, self._count = app._catalog, settings, count
         self._allow_duplicates, self._on_progress = allow_duplicates, on_progress
         self._workers, self._scheduler = workers, scheduler
+        self._names, self._refusal_share = _worded_as_asked(app._catalog, settings), refusal_share
         self._selection: Selection | None = None
 
     def _encoded(self) -> Iterator[tuple[bytes, bytes]]:
@@ -78,8 +111,17 @@ class _GeneratedTasks(TaskStream):
                 seed=self._settings.seed,
                 allow_duplicates=self._allow_duplicates,
                 on_progress=self._on_progress,
+                names=self._names,
+                refusal_share=self._refusal_share,
+                drops_steps=self._drops_steps(),
             )
             yield from self._selection
+
+    def _drops_steps(self) -> bool:
+        """Whether a step that is not implied can lose its sentence."""
+        settings, operations = self._settings, self._catalog.operations.values()
+        launches = any(one.launch and not one.implied for one in operations)
+        return bool(settings.dropoff.high or (launches and settings.launch_dropoff.high))
 
     def _decoded(self) -> Iterator[Task]:
         decode = msgspec.json.Decoder(Task).decode
@@ -111,16 +153,26 @@ class _GeneratedTasks(TaskStream):
             "allow_duplicates": self._allow_duplicates,
             "now": settings.now.isoformat(),
         }
+        # Each of these is recorded only where it has a bearing, as is each further count.
+        if settings.wording != "auto":
+            options["wording"] = settings.wording
+        if settings.value_dropoff.high:
+            options["value_dropoff_prob_range"] = list(settings.value_dropoff)
+        if self._catalog.offers_finish:
+            options["max_refusal_share"] = self._refusal_share
         counts = selection and {
             "tasks": sum(selection.made.values()),
             "attempts": sum(selection.made.values()) + selection.misses.total(),
             "with_unstated": selection.with_unstated,
+            **({"with_lost_step": selection.with_lost_step} if self._drops_steps() else {}),
+            **({"kinds": dict(sorted(selection.kinds.items()))} if selection.kinds else {}),
             "compositions": selection.made,
             "misses": dict(sorted(selection.misses.items())),
             "dry": selection.dry,
         }
         return Manifest(
             kind="tasks",
+            format_version=task_format_version(self._catalog),
             seed=settings.seed,
             options=options,
             inputs=self._catalog.inputs,

@@ -2,24 +2,50 @@
 
 from bisect import bisect
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import accumulate
 
 import msgspec
 
 from .._catalog.app import Catalog
+from .._core.notices import notice
 from .._core.problems import TaskgenError
 from .._core.seeding import stream
 from .blocks import DraftOutcome, Encoded, Miss, Series
+from .refusals import DEFAULT_REFUSAL_SHARE, RefusalQuota
 
 # A composition that fails this often in a row has, in practice, nothing new left.
 MOST_MISSES = 1000
 _TASKS_BETWEEN_REPORTS = 64
 _DUPLICATE = Miss("duplicate", "its instructions repeat")
+_ONLY_REFUSALS = "only refusals are left, and --max-refusal-share allows no more"
+_NONE_DROPPED = b'"dropped_steps":[],"unstated":[]'
+
+
+class _KindField(msgspec.Struct, gc=False):
+    kind: str = "change"
+
+
+class _OperationField(msgspec.Struct, gc=False):
+    primitive_operation: str
+
+
+class _DroppedFields(msgspec.Struct, gc=False):
+    steps: list[_OperationField]
+    dropped_steps: list[int]
+
+
+_decode_kind = msgspec.json.Decoder(_KindField).decode
+_decode_dropped = msgspec.json.Decoder(_DroppedFields).decode
 
 
 class Selection:
-    """Iterating yields each task's id and record as JSON. The attributes count as it goes."""
+    """Iterating yields each task's id and record as JSON. The attributes count as it goes.
+
+    Args:
+        names: the compositions to draw from; by default, all.
+        drops_steps: whether to count the tasks that lost a required step but no value.
+    """
 
     def __init__(
         self,
@@ -30,37 +56,39 @@ class Selection:
         seed: int,
         allow_duplicates: bool,
         on_progress: Callable[[int, int], None] | None,
+        names: Collection[str] | None = None,
+        refusal_share: float = DEFAULT_REFUSAL_SHARE,
+        drops_steps: bool = False,
     ) -> None:
+        # By name, so that a formatter that sorts the file's keys changes no task.
+        self._names = sorted(catalog.compositions if names is None else names)
+        self._quota, self._drops_steps = RefusalQuota(refusal_share), drops_steps
+        self._implied = {name for name, one in catalog.operations.items() if one.implied}
         self._catalog, self._open_series, self._count = catalog, open_series, count
         self._allow_duplicates, self._on_progress = allow_duplicates, on_progress
         self._random = stream(seed, catalog.definition.name, "compositions")
         self._retries: dict[str, Iterator[DraftOutcome]] = {}
         self._seen: set[int] = set()
         self.made = dict.fromkeys(catalog.compositions, 0)
-        self.with_unstated = 0
+        self.with_unstated = self.with_lost_step = 0
+        self.kinds: Counter[str] = Counter()
         self.misses: Counter[str] = Counter()
         self.dry: dict[str, str] = {}
 
     def __iter__(self) -> Iterator[tuple[bytes, bytes]]:
-        firsts: dict[str, tuple[Iterator[DraftOutcome], bytes]] = {}
-        seen, made, number = self._seen, self.made, 0
-        for name in self._order():
-            if name not in firsts:
-                start = msgspec.json.encode(f"{self._catalog.definition.name}_{name}_")[:-1]
-                firsts[name] = self._open_series(Series(name, False)), start
-            attempts, start = firsts[name]
-            attempt = next(attempts)
-            if isinstance(attempt, Miss) or attempt[0] in seen:
-                if (retried := self._retry(name, attempt)) is None:
-                    continue
-                attempt = retried
-            key, digest, record, has_unstated = attempt
+        app_name, seen, made = self._catalog.definition.name, self._seen, self.made
+        starts = {name: msgspec.json.encode(f"{app_name}_{name}_")[:-1] for name in made}
+        drafts = self._new_drafts()
+        if self._catalog.offers_finish:
+            drafts = self._within_quota(drafts)
+        for number, (name, (key, digest, record, has_unstated)) in enumerate(drafts, 1):
             if not self._allow_duplicates:
                 seen.add(key)
-            number += 1
             made[name] += 1
             self.with_unstated += has_unstated
-            task_id = b'%b%06d_%b"' % (start, number, digest.encode())
+            if self._drops_steps and not has_unstated and _NONE_DROPPED not in record:
+                self.with_lost_step += self._lost_a_step(record)
+            task_id = b'%b%06d_%b"' % (starts[name], number, digest.encode())
             yield task_id, b'{"id":%b,%b' % (task_id, record[1:])
             if number == self._count:
                 break
@@ -68,11 +96,61 @@ class Selection:
                 self._on_progress(number, number + self.misses.total())
         seen.clear()
 
+    def _new_drafts(self) -> Iterator[tuple[str, Encoded]]:
+        firsts: dict[str, Iterator[DraftOutcome]] = {}
+        seen = self._seen
+        for name in self._order():
+            if name not in firsts:
+                firsts[name] = self._open_series(Series(name, False))
+            attempt = next(firsts[name])
+            if not isinstance(attempt, Miss) and attempt[0] not in seen:
+                yield name, attempt
+            elif retried := self._retry(name, attempt):
+                yield name, retried
+
+    def _within_quota(self, drafts: Iterator[tuple[str, Encoded]]) -> Iterator[tuple[str, Encoded]]:
+        """Passes over the refusals that there is no room for, and counts the kinds."""
+        quota, kinds, passed_over = self._quota, self.kinds, 0
+        for name, draft in drafts:
+            kind = _decode_kind(draft[2]).kind
+            if kind != "refusal" or quota.has_room(kinds):
+                passed_over = 0
+                kinds[kind] += 1
+                yield name, draft
+            else:
+                passed_over += 1
+                self.misses["refusal-share"] += 1
+                if not self.made[name]:
+                    quota.hold(name, draft)
+            if passed_over == MOST_MISSES:
+                if kinds or not quota.share:
+                    self.dry |= {one: _ONLY_REFUSALS for one in self._names if one not in self.dry}
+                    break
+                notice("every task is a refusal, so their share has no limit")
+                quota.share = 1
+            while quota.waiting and quota.has_room(kinds):
+                yield from self._released()
+        # Even a run too short to have room for them shows each composition once.
+        while quota.waiting:
+            yield from self._released()
+
+    def _released(self) -> Iterator[tuple[str, Encoded]]:
+        name, draft = self._quota.release()
+        if not self.made[name] and draft[0] not in self._seen:
+            self.kinds["refusal"] += 1
+            yield name, draft
+
+    def _lost_a_step(self, record: bytes) -> bool:
+        draft = _decode_dropped(record)
+        for index in draft.dropped_steps:
+            if draft.steps[index].primitive_operation not in self._implied:
+                return True
+        return False
+
     def _order(self) -> Iterator[str]:
         """Each composition once, and then those that are not dry, by weight."""
         compositions, dry, uniform = self._catalog.compositions, self.dry, self._random.random
-        # By name, so that a formatter that sorts the file's keys changes no task.
-        names = sorted(compositions)
+        names = self._names
         yield from sorted(names, key=lambda name: uniform())
         while live := [name for name in names if name not in dry]:
             *bounds, total = accumulate(compositions[name].weight for name in live)
