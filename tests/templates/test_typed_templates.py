@@ -16,7 +16,7 @@ NAMES = {
     [
         ("Add {{ weeks | plural('week') }}, ${{ weeks }}.", "Add 2 weeks, $2.", ["2 weeks", "2"]),
         ("{{ home.city if note is not defined else note }}", "Leeds", ["Leeds"]),
-        ("{% if weeks > 2 %}a{% elif weeks > 1 %}b{% else %}c{% endif %}", "b", []),
+        ("{% if weeks > 2 %}a{% elif weeks > 1 %}b{% else %}c{% endif %}", "b", ["b"]),
         (
             "{% for one in order.items %}{{ one.name }}{{ ' or ' if not loop.last }}{% endfor %}",
             "kettle or lamp",

@@ -46,7 +46,12 @@ def locate_app(app: StrPath, compositions: StrPath | None, asset_dir: StrPath) -
 def checked_app(reading: Reading) -> App:
     check_templates(reading.catalog)
     check_desktop_entries(reading.catalog)
-    try_compositions(reading.catalog)
+    if reading.catalog.data:
+        from .data_trials import try_start_state
+
+        try_start_state(reading.catalog)
+    else:
+        try_compositions(reading.catalog)
     problems = reading.problems()
     if any(problem.severity == "error" for problem in problems):
         raise InvalidFileError(problems)

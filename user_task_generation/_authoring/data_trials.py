@@ -1,8 +1,9 @@
-"""Drawing an app's start state once, to find what no reading of its data file can."""
+"""Drawing a start state and a few tasks from it, to find what no reading of the files can."""
 
 from .._catalog.app import Catalog
 from .._runtime.data.app import DataApp
 from .._runtime.data.interpreter import AuthorError
+from .scenario_trials import try_scenarios
 
 _MOST_ROWS_REPORTED = 20
 
@@ -28,3 +29,5 @@ def try_start_state(catalog: Catalog) -> None:
         elif invariant not in reported:
             invariant.node.error("broken-invariant", f"in a trial draw: {message}")
             reported.append(invariant)
+    if not reported:
+        try_scenarios(catalog, start)

@@ -12,6 +12,7 @@ from .._templates.json_template import JsonTemplate
 from .._templates.references import ReferencePart
 from ..argument_value_generator._binding import Binding
 from .model import Constraint, Operation, Types, Wording
+from .scenario_model import Scenario
 
 MOST_STEPS = 1000
 
@@ -185,6 +186,7 @@ class Composition(Struct, frozen=True):
         body: the same steps, as a tree of groups.
         wordings: the templates of its `instruction`.
         names: what each variable of its own templates stands for.
+        scenario: set in an app that holds data. It then has the goals and the `where`.
     """
 
     id: str
@@ -201,6 +203,7 @@ class Composition(Struct, frozen=True):
     evaluator: JsonTemplate | None
     sound: bool
     node: Node
+    scenario: Scenario | None = None
 
     @property
     def has_groups(self) -> bool:

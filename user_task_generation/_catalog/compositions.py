@@ -1,19 +1,28 @@
 """Reading the composition file, against the operations."""
 
+from collections.abc import Collection
+
 from .._files.node import Node
 from ..argument_value_generator._files import AssetFiles
 from .composition_model import Composition
+from .data_compositions import DataCompositionReader, check_needs_no_data
+from .data_model import DataModel
 from .flow import check_deletions, check_states
 from .groups import read_body
 from .model import Operation
 from .operations import has_errors_since
+from .scenario_model import INTRODUCTIONS
 from .steps import StepReader
 from .texts import read_constraints, read_json_template, read_wordings
 from .variables import Variables
 
 
 def read_compositions(
-    root: Node, primitives: Node | None, operations: dict[str, Operation], files: AssetFiles
+    root: Node,
+    primitives: Node | None,
+    operations: dict[str, Operation],
+    files: AssetFiles,
+    data: DataModel | None = None,
 ) -> dict[str, Composition]:
     """`primitives` is None if that file could not be read; what can be checked still is."""
     tainted = {pointer[0] for pointer in root.faulty}
@@ -21,15 +30,27 @@ def read_compositions(
     for operation in operations.values():
         for state in operation.provides:
             providers.setdefault(state, operation.name)
+
+    def step_reader(node: Node, names: Collection[str] = ()) -> StepReader:
+        return StepReader(node.get("steps"), primitives, operations, files, names)
+
+    with_data = data and DataCompositionReader(root, data, step_reader, files)
     compositions: dict[str, Composition] = {}
     for node in root.children():
+        if not with_data:
+            check_needs_no_data(node)
+        if node.key == INTRODUCTIONS:
+            continue
         reported = len(root.document.problems)
         name = _id(node)
         if name in compositions:
             message = f'another composition has the id "{name}"; give each its own'
             (node.child("id") or node).error("duplicate-id", message, key=not node.child("id"))
-        reader = StepReader(node.get("steps"), primitives, operations, files)
-        read = _composition(name, node, reader, providers, reported, node.at[0] not in tainted)
+        if with_data:
+            read = with_data.read(name, node)
+        else:
+            fits_schema = node.at[0] not in tainted
+            read = _composition(name, node, step_reader(node), providers, reported, fits_schema)
         compositions.setdefault(name, read)
     if not compositions and not tainted:
         root.error("empty-file", "it has no compositions; `taskgen compose` writes some")

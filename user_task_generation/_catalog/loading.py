@@ -131,7 +131,7 @@ def _build(app: AppDocuments) -> Reading:
     root = _root(app.compositions, COMPOSITIONS)
     compositions = {}
     if root and (data is None or any(root.children())):
-        compositions = read_compositions(root, operations_root, operations, app.files)
+        compositions = read_compositions(root, operations_root, operations, app.files, data)
     definition = AppDefinition(
         app.name,
         operations_root.value if operations_root else {},

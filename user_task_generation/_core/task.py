@@ -49,6 +49,9 @@ class Task(Struct, frozen=True, gc=False, omit_defaults=True):
             None if the task has each of those once.
         start: for an app that holds data, which of the run's start states the task uses.
         changes: for such an app, what the steps did to that state.
+        goals: the composition of each goal, if it joins several.
+        printed: the values that its goals printed, which a paraphrase has to keep.
+        questions, closing: what a demonstration's agent asks for a withheld value, and says last.
         replies: on a verified task, the result that the real app gave for each step.
     """
 
@@ -68,11 +71,17 @@ class Task(Struct, frozen=True, gc=False, omit_defaults=True):
     written_steps: tuple[int, ...] | None = None
     start: int | None = None
     changes: tuple[Change, ...] | None = None
+    goals: tuple[str, ...] | None = None
+    printed: tuple[str, ...] | None = None
+    questions: dict[str, str] | None = None
+    closing: str | None = None
     replies: tuple[Json, ...] | None = None
 
 
 def values_of(task: Task) -> list[Json]:
     """The values that the instruction gives."""
+    if task.printed is not None:
+        return list(task.printed)
     unstated = {(gap.step, gap.argument) for gap in task.unstated}
     return [
         value

@@ -6,7 +6,7 @@ from contextlib import closing
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from .._catalog.app import Catalog
 from .._catalog.loading import Reading, read_definition, read_files
@@ -23,8 +23,11 @@ from .._files.task_file import TaskStream, manifest_of, read_tasks, spooled
 from .._grading.case import Case
 from .._runtime.calls import Toolkit
 from .bfcl import bfcl_cases
-from .tasks import needs_the_clock, task_case
+from .tasks import data_case, needs_the_clock, task_case
 from .workloads import workload_cases
+
+if TYPE_CHECKING:
+    from .._runtime.data.stored import StoredData
 
 FileKind: TypeAlias = Literal["tasks", "bfcl", "workload"]
 
@@ -127,7 +130,26 @@ class Dataset:
 
     def case_of(self, task: Task) -> Case:
         self.lacks_clock_for(task)
+        if task.start is not None:
+            return data_case(task, self.toolkit, self.now, self._data_for(task))
         return task_case(task, self.toolkit, self.now)
+
+    def _data_for(self, task: Task) -> "StoredData":
+        if self.data is None or not 0 <= (task.start or 0) < len(self.data):
+            raise TaskgenError(
+                f"{task.id} starts from data that only its manifest holds, and {self.name} has "
+                "lost it; keep a task file with its .manifest, and filter with TaskStream.filter"
+            )
+        return self.data
+
+    @cached_property
+    def data(self) -> "StoredData | None":
+        """The start states, for tasks from data."""
+        if not (self.manifest and self.manifest.start_states and self.catalog.data):
+            return None
+        from .._runtime.data.stored import StoredData
+
+        return StoredData(self.catalog, self.manifest.start_states, self.now)
 
     def lacks_clock_for(self, task: Task) -> bool:
         """Whether the task's dates depend on a clock that nothing records. It says so once."""

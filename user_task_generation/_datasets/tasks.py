@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from .._core.task import Json, Task
 from .._grading.case import Case
@@ -9,6 +12,9 @@ from .._grading.expected import ExpectedCall
 from .._grading.steps import STEPS
 from .._runtime.calls import Toolkit
 from .._templates.moments import parse_moment
+
+if TYPE_CHECKING:
+    from .._runtime.data.stored import StoredData
 
 
 def task_case(task: Task, toolkit: Toolkit, now: datetime) -> Case:
@@ -26,6 +32,14 @@ def task_case(task: Task, toolkit: Toolkit, now: datetime) -> Case:
         now=now,
         task=task,
     )
+
+
+def data_case(task: Task, toolkit: Toolkit, now: datetime, data: "StoredData") -> Case:
+    from .._grading.end_state import END_STATE
+
+    case = task_case(task, toolkit, now)
+    system = "\n\n".join(filter(None, [data.app.data.policy.strip(), case.system]))
+    return replace(case, scorer=END_STATE, data=data, system=system)
 
 
 def moments_in(value: Json) -> Iterator[str]:

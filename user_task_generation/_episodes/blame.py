@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from .._grading.verdict import Reason, Verdict
 from .transcript import Failure, Flag
 
+_OF_THE_OUTCOME = ("missing-change", "wrong-answer", "wrong-outcome", "not-finished")
+
 
 def with_blame(
     verdict: Verdict, *, unsaid: set[int], flags: Sequence[Flag], error: Failure | None
@@ -21,6 +23,9 @@ def with_blame(
     def excused(reason: Reason) -> bool:
         # An agent is right to hold back the steps that follow one for which it is waiting.
         held = left or any(step < (reason.step or 0) for step in not_given)
+        if reason.step is None and reason.code in _OF_THE_OUTCOME:
+            # Such a reason has no step of its own, and any part of the goal may be behind it.
+            return bool(unsaid) or left
         return reason.step in unsaid or (reason.code == "missing-step" and held)
 
     if not all(map(excused, verdict.reasons)):
@@ -28,5 +33,12 @@ def with_blame(
     causes = [
         Reason("not-given", "the user never gave this step, or one of its values", step)
         for step in not_given
-    ] or [Reason("not-given", "the user left while the agent was waiting for an answer")]
+    ]
+    if not causes:
+        lapse = (
+            "left while the agent was waiting for an answer"
+            if left
+            else "never gave all of the goal"
+        )
+        causes = [Reason("not-given", f"the user {lapse}")]
     return Verdict(False, (*causes, *verdict.reasons), "user", verdict.reward)

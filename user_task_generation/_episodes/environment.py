@@ -65,12 +65,12 @@ class Environment:
         self._strategy, self._persona = strategy_named(user), persona
         self._limits = max_turns, max_calls, ask_tool
         self._seed, self._own_app = seed, None
-        if app is not None:
-            from .own_app import find_own_app
-
-            self._own_app = find_own_app(app)
         dataset = Dataset(tasks, answers=answers, primitive_operation=primitive_operation)
-        self._manifest = dataset.manifest
+        if app is not None:
+            from .own_app import check_takes_own_app, find_own_app
+
+            check_takes_own_app(dataset)
+            self._own_app = find_own_app(app)
         self._cases: dict[str, Case] = {}
         for case in dataset.cases():
             if self._cases.setdefault(case.id, case) is not case:

@@ -9,8 +9,9 @@ import msgspec
 from .._catalog.tools import FINISH, Tool
 from .._core.problems import TaskgenError
 from .._core.seeding import derive_seed
-from .._core.task import Json
+from .._core.task import Json, Task
 from .._grading.case import Attempt, Case, MadeCall
+from .._grading.comparison import is_write
 from .._grading.judging import judge
 from .._grading.verdict import Grade, Verdict, grade_from
 from .._models.protocol import Message
@@ -22,7 +23,7 @@ from .dialogue import Dialogue
 from .errors import ConversationError, storable
 from .log import Exchange, Log, as_text
 from .prompting import our_prompts
-from .transcript import Ending, Failure, RecordedTool, Transcript
+from .transcript import Ending, ExpectedOutcome, Failure, RecordedTool, Transcript
 from .users import UserFactory
 
 if TYPE_CHECKING:
@@ -32,6 +33,10 @@ T = TypeVar("T")
 
 DEFAULT_MAX_TURNS = 10
 MAX_CHARACTERS = 200_000
+HOW_TO_FINISH = (
+    'End by calling finish: with the outcome "refused" if you may not or can not do what was '
+    'asked, and otherwise "done". If the customer asked a question, give finish the answer too.'
+)
 
 ASK_USER = Tool(
     "ask_user",
@@ -93,6 +98,8 @@ class Episode:
         self.system = _options.users.prompts.for_agent(_case.now)
         if _case.system:
             self.system += f"\n\n{_case.system}"
+        if _case.kind is not None:
+            self.system += f"\n\n{HOW_TO_FINISH}"
 
     def __repr__(self) -> str:
         return f"<Episode of {self.task_id}>"
@@ -216,7 +223,7 @@ class Episode:
         if self._own_app and self._goes_to_own_app(call):
             return self._from_own_app(call, text, self._own_app.call(call))
         result = self._app.run(call)
-        return Exchange(call.name, text, result, MadeCall(call, result.status))
+        return Exchange(call.name, text, result, _made(call, result))
 
     def _record(self, text: str | None, exchanges: Sequence[Exchange]) -> None:
         self._log.add_calls(text, exchanges)
@@ -253,14 +260,18 @@ class Episode:
         return await asyncio.to_thread(work)
 
     def _replay(self, calls: Iterable[Call]) -> None:
-        """Make calls that were recorded elsewhere. What another app made of one stands."""
+        """Make calls that were recorded elsewhere.
+
+        What another app made of one stands, unless our own app holds the data.
+        """
         for name, arguments, status in map(msgspec.structs.astuple, calls):
             if self._app.finished:
                 return
             call = self._app.check(name, arguments)
-            if status is None:
-                status = self._app.run(call).status
-            elif status == "ok":
+            if status is None or self._app.data is not None:
+                self._log.made.append(_made(call, self._app.run(call)))
+                continue
+            if status == "ok":
                 self._app.accept(call)
             self._log.made.append(MadeCall(call, status))
 
@@ -302,7 +313,19 @@ class Episode:
             order=dialogue.order(),
             grade=self._verdict(),
             tools=tuple(tools) if case.own_tools else None,
+            expected=_expected(case.task, case) if case.task and self._app.data else msgspec.UNSET,
+            changes=tuple(self._app.data.changes()) if self._app.data else msgspec.UNSET,
         )
+
+
+def _made(call: CheckedCall, result: CallResult) -> MadeCall:
+    return MadeCall(call, result.status, app_error=result.author_error is not None)
+
+
+def _expected(task: Task, case: Case) -> ExpectedOutcome:
+    writes = sum(is_write(case.tools.get(step.primitive_operation)) for step in task.steps)
+    size = len(task.steps) - writes, writes, len(task.goals or [task.composition])
+    return ExpectedOutcome(task.kind, task.start or 0, task.changes or (), task.answer, *size)
 
 
 def _as_sent(name: object, arguments: Json) -> tuple[str, str]:

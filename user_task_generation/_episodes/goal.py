@@ -6,10 +6,10 @@ from datetime import datetime
 from typing import NamedTuple
 
 from .._core.clock import DEFAULT_NOW
-from .._core.task import Json
+from .._core.task import Json, Task
 from .._grading.case import Case
 from .._templates.mentions import atoms, mentions
-from .._templates.wording import listed, quote
+from .._templates.wording import listed, quote, spaced
 from .script import Line, doable_order, request, write_script
 
 _EMPTY_WORDS = frozenset("the and for with that this then into from please now its all".split())
@@ -52,6 +52,8 @@ def goal_of(case: Case, max_turns: int) -> Goal:
     if case.task is None:
         steps = tuple(range(len(case.expected or ())))
         return Goal((Line(case.instruction, steps),), steps, case.now)
+    if case.task.start is not None:
+        return _goal_from_data(case.task, case.now)
     script = write_script(case.task, case.tools)
     lines = script.lines
     # No agent should fail for want of turns, so the last line that fits takes all the rest. One
@@ -64,8 +66,24 @@ def goal_of(case: Case, max_turns: int) -> Goal:
     return Goal(lines, script.order, case.now)
 
 
+def _goal_from_data(task: Task, now: datetime) -> Goal:
+    """The user knows the goal and what it withheld, and nothing that the agent looks up."""
+    steps = tuple(range(len(task.steps)))
+    if not task.withheld:
+        return Goal((Line(task.instruction, steps),), steps, now, withholds=True)
+    told = " ".join(
+        f"For the {spaced(name)}: {text.rstrip('.')}." for name, text in task.withheld.items()
+    )
+    lines = Line(task.instruction, ()), Line(told, steps, values=tuple(task.withheld))
+    return Goal(lines, steps, now, withholds=True)
+
+
 def needs_of(case: Case, goal: Goal) -> list[Need]:
     """For users that choose their own words. Only a value that the goal prints can be needed."""
+    if case.task is not None and case.task.start is not None:
+        # A withheld value is left for the agent to ask for.
+        printed = [one.strip('"“”') for one in case.task.printed or ()]
+        return [Need(0, goal.text, [one for one in printed if mentions(goal.text, one)], set())]
     known = " ".join(line.text for line in goal.lines)
     values = {
         index: [one for one in call.arguments.values() if any(atoms(one)) and mentions(known, one)]

@@ -80,7 +80,12 @@ class Log:
         for made, (sent, reply) in zip(self.made, self._texts, strict=True):
             given, unreadable = parse_arguments(sent)
             calls.append(
-                RecordedCall(made.call.name, sent if unreadable else given, **json.loads(reply))
+                RecordedCall(
+                    made.call.name,
+                    sent if unreadable else given,
+                    app_error=made.app_error,
+                    **json.loads(reply),
+                )
             )
         return tuple(calls)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from .._core.task import Json
 from .._grading.case import Case
 from .._grading.judging import finishing_calls
-from .._templates.wording import listed, spaced
+from .._templates.wording import listed, spaced, word
 from .script import Line
 
 
@@ -41,11 +41,25 @@ class Oracle:
         return self._words(self._lines[0] if self._lines else None)
 
     def _words(self, following: Line | None) -> str:
+        task = self._case.task
         if following and following.values:
-            return f"What should I use for the {listed([*map(spaced, following.values)])}?"
+            written = (task and task.questions) or {}
+            others = [spaced(name) for name in following.values if name not in written]
+            questions = [written[name] for name in following.values if name in written]
+            return " ".join(
+                questions + ([f"What should I use for the {listed(others)}?"] if others else [])
+            )
+        if not following and self._case.kind is not None:
+            return (task and task.closing) or _closing(self._case)
         if not self._demonstrating:
             return "Anything else?" if following else "That's done."
         if following and self._pending:
             return "Something has to be done before I can go on. What should I do first?"
         # The same whether or not the user has more, which the agent could not know.
         return "That is done. Is there anything else?"
+
+
+def _closing(case: Case) -> str:
+    if case.kind == "refusal":
+        return "I'm sorry, but I can't do that."
+    return "That is done." if case.answer is None else f"The answer is {word(case.answer)}."

@@ -9,6 +9,7 @@ from typing import Any, Protocol, TypeAlias
 
 from .._core.problems import TaskgenError
 from .._core.task import Json
+from .._datasets.dataset import Dataset
 from .._runtime.calls import CheckedCall
 from .._runtime.running_app import CallResult
 from .errors import describe, storable
@@ -33,6 +34,13 @@ def find_own_app(app: AppReference | None) -> Any:
     if found is not None:
         check_shape(found, "app", "call", "name, arguments", made_with="task_id")
     return found
+
+
+def check_takes_own_app(dataset: Dataset) -> None:
+    if dataset.manifest and dataset.manifest.start_states:
+        raise TaskgenError(
+            f"the tasks of {dataset.name} are graded by their app's own data; leave out --app"
+        )
 
 
 class OwnApp:

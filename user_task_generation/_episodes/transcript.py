@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Literal, TypeAlias
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from .._core.problems import invalid_file
-from .._core.task import Json
+from .._core.task import Change, Json, TaskKind
 from .._files.json_stream import convert_record, read_records
 from .._files.manifest import read_manifest
 from .._files.output import StrPath
@@ -27,6 +27,7 @@ class RecordedCall(Struct, frozen=True, omit_defaults=True):
     status: Status
     error: str | None = None
     result: Json = None
+    app_error: bool = False
 
 
 class RecordedTool(Struct, frozen=True):
@@ -40,6 +41,18 @@ class RecordedTool(Struct, frozen=True):
     requires: tuple[str, ...] = ()
     provides: tuple[str, ...] = ()
     removes: tuple[str, ...] = ()
+
+
+class ExpectedOutcome(Struct, frozen=True):
+    """What a task from data should come to, and its size: its reference's reads and other steps."""
+
+    kind: TaskKind | None
+    start: int
+    changes: tuple[Change, ...]
+    answer: Json
+    lookups: int
+    writes: int
+    goals: int
 
 
 class Flag(Struct, frozen=True):
@@ -64,6 +77,7 @@ class Transcript(Struct, frozen=True, kw_only=True):
         cost: US dollars for the user's and the agent's models; None if unknown.
         order: the indexes of the task's steps, in the order in which the user gave them.
         tools: the case's own tools. None if they are the app's, which the manifest defines.
+        expected, changes: in an app that holds data, the task's outcome and the agent's changes.
     """
 
     task_id: str
@@ -80,6 +94,8 @@ class Transcript(Struct, frozen=True, kw_only=True):
     order: tuple[int, ...] = ()
     grade: Verdict
     tools: tuple[RecordedTool, ...] | None = None
+    expected: ExpectedOutcome | UnsetType = UNSET
+    changes: tuple[Change, ...] | UnsetType = UNSET
 
 
 def read_transcripts(path: StrPath) -> Iterator[Transcript]:

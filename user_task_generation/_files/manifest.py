@@ -1,9 +1,11 @@
 """The file beside an output that says what it is and how it was made."""
 
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from msgspec import UNSET, Struct, UnsetType, field
+import msgspec
+from msgspec import UNSET, Raw, Struct, UnsetType, field
 
 from .._core.problems import invalid_file
 from .._core.task import Json
@@ -11,6 +13,7 @@ from .._core.version import __version__
 from .document import Document
 from .json_stream import convert_record
 from .output import StrPath, atomic_write, pretty_json
+from .text import read_text
 
 # The newest format version that this release reads, by a manifest's kind or an asset's schema.
 # Any other kind is at version 1. A file is written in the lowest version that can express it.
@@ -26,6 +29,9 @@ _NEWEST_VERSIONS = {
 def _no_files() -> dict[str, Json]:
     # With `dict` as the factory, `omit_defaults` would drop a key that version 1 always has.
     return {}
+
+
+MAX_MANIFEST_CHARACTERS = 2**30
 
 
 class AppDefinition(Struct, frozen=True, omit_defaults=True):
@@ -77,6 +83,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
     counts: dict[str, Json] = field(default_factory=dict)
     rephrasing: dict[str, Json] | None = None
     app: AppDefinition | None = None
+    # For tasks from data: each start state's tables as JSON, which is decoded only if it is used.
+    start_states: list[Raw] | UnsetType = UNSET
     # For transcripts: the groups of their task file, so that both are split alike.
     composition_groups: list[CompositionGroup] | UnsetType = UNSET
 
@@ -88,7 +96,16 @@ def manifest_path(path: StrPath) -> Path:
 def write_manifest(manifest: Manifest, path: StrPath) -> None:
     """Write the manifest of the output at `path`."""
     with atomic_write(manifest_path(path)) as file:
-        file.write(pretty_json(manifest))
+        file.write(manifest_bytes(manifest))
+
+
+def manifest_bytes(manifest: Manifest) -> bytes:
+    """Indented, except for the start states, which take a line each."""
+    text = pretty_json(msgspec.structs.replace(manifest, start_states=UNSET))
+    if not manifest.start_states:
+        return text
+    states = b",\n    ".join(manifest.start_states)
+    return b'%b,\n  "start_states": [\n    %b\n  ]\n}\n' % (text.removesuffix(b"\n}\n"), states)
 
 
 def read_manifest(path: StrPath) -> Manifest | None:
@@ -96,6 +113,12 @@ def read_manifest(path: StrPath) -> Manifest | None:
     beside = manifest_path(path)
     if not beside.exists():
         return None
+    text = read_text(beside, limit=MAX_MANIFEST_CHARACTERS)
+    if '"start_states"' in text:
+        with suppress(msgspec.DecodeError):
+            manifest = msgspec.json.decode(text, type=Manifest)
+            check_version(manifest.format_version, manifest.kind, beside)
+            return manifest
     value = Document.read(beside).value
     if isinstance(value, dict):
         check_version(value.get("format_version"), str(value.get("kind")), beside)

@@ -4,11 +4,12 @@ Each composition has two endless series of blocks: one for a task's first attemp
 the attempts after a duplicate, so that a duplicate does not shift the tasks that follow it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 from hashlib import sha1
 from itertools import chain, count
 from math import fsum
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import msgspec
 
@@ -16,8 +17,11 @@ from .._catalog.app import Catalog
 from .._core.seeding import fingerprint
 from .context import DraftContext, Redraw
 from .filling import BrokenGenerator
-from .plan import Plan
+from .plan import Draft, Plan
 from .settings import Settings
+
+if TYPE_CHECKING:
+    from .scenarios.sampler import Sampler
 
 # The instruction's fingerprint, the content hash, the draft as JSON, and whether a value is
 # unstated. A plain tuple, because a million of them cross between processes.
@@ -55,11 +59,25 @@ class Drafter:
     def series(self, series: Series) -> Iterator[DraftOutcome]:
         return chain.from_iterable(self.block(series, number) for number in count())
 
+    @cached_property
+    def _sampler(self) -> "Sampler":
+        from .scenarios.sampler import Sampler
+
+        return Sampler(self._catalog, self._settings)
+
+    def _drafting(self, name: str) -> Callable[[DraftContext], Draft]:
+        catalog = self._catalog
+        if catalog.data:
+            return partial(self._sampler.draft, name)
+        if name not in self._plans:
+            self._plans[name] = Plan(
+                catalog.definition.name, catalog.compositions[name], self._settings
+            )
+        return self._plans[name].draft
+
     def block(self, series: Series, number: int) -> Iterator[DraftOutcome]:
         name, settings, app_name = series.composition, self._settings, self._catalog.definition.name
-        if name not in self._plans:
-            self._plans[name] = Plan(app_name, self._catalog.compositions[name], settings)
-        draft_one, encode = self._plans[name].draft, msgspec.json.Encoder().encode
+        draft_one, encode = self._drafting(name), msgspec.json.Encoder().encode
         context = DraftContext(settings.now, settings.seed, app_name, *series, number)
         for _ in range(self.block_size(name)):
             try:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from msgspec import Struct
 
 from .._catalog.composition_model import Composition, Link, Slot
-from .._core.task import Json, OrderGroups, Step, TaskKind, Unstated
+from .._core.task import Change, Json, OrderGroups, Step, TaskKind, Unstated
 from .._templates.limits import TemplateError
 from .context import DraftContext, Redraw
 from .dropoff import compile_dropoff
@@ -33,6 +33,12 @@ class Draft(Struct, gc=False, omit_defaults=True):
     answer: Json = None
     withheld: dict[str, str] | None = None
     written_steps: tuple[int, ...] | None = None
+    start: int | None = None
+    changes: Sequence[Change] | None = None
+    goals: Sequence[str] | None = None
+    printed: Sequence[str] | None = None
+    questions: dict[str, str] | None = None
+    closing: str | None = None
 
 
 class Plan:

@@ -1,10 +1,13 @@
 """The options that decide what a draft looks like."""
 
 from datetime import datetime
-from typing import Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from .._core.clock import DEFAULT_NOW
 from .._core.probability import ProbabilityRange
+
+if TYPE_CHECKING:
+    from .._runtime.data.start import StartState
 
 WordingChoice: TypeAlias = Literal["goals", "steps", "auto"]
 _NEVER = ProbabilityRange(0.0, 0.0)
@@ -18,6 +21,8 @@ class Settings(NamedTuple):
     now: datetime = DEFAULT_NOW
     wording: WordingChoice = "auto"
     value_dropoff: ProbabilityRange = _NEVER
+    starts: tuple["StartState", ...] = ()
+    goals_per_task: tuple[int, int] = (1, 1)
 
     @property
     def prefers_goals(self) -> bool:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Literal, NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, TypeAlias
 
 from msgspec import Struct
 
@@ -15,15 +15,24 @@ from .._runtime.running_app import RunningApp
 from .expected import ExpectedCall
 from .verdict import Verdict
 
+if TYPE_CHECKING:
+    from .._runtime.data.stored import StoredData
+
 Rules: TypeAlias = Literal["steps", "bfcl"]
 
 
 class MadeCall(NamedTuple):
-    """A call, and what came of it. `by_own_app` is true if the user's `--app` decided that."""
+    """A call, and what came of it.
+
+    Attributes:
+        by_own_app: the user's `--app` decided that.
+        app_error: it was refused because an expression of the app failed, or an invariant broke.
+    """
 
     call: CheckedCall
     status: Status
     by_own_app: bool = False
+    app_error: bool = False
 
 
 class Attempt(NamedTuple):
@@ -59,6 +68,7 @@ class Case(Struct, frozen=True, kw_only=True):
             implied ones too, so that its indexes are those of `task.steps`.
         any_order, kind, answer: as in `Task`.
         system: the case's own addition to the system prompt.
+        data: for a task from data, the start states of its file.
         now: the clock whose year and offset the instruction leaves unsaid.
     """
 
@@ -74,12 +84,15 @@ class Case(Struct, frozen=True, kw_only=True):
     system: str | None = None
     now: datetime = DEFAULT_NOW
     task: Task | None = None
+    data: "StoredData | None" = None
 
     @property
     def tools(self) -> dict[str, Tool]:
         return self.toolkit.tools
 
     def start_app(self) -> RunningApp:
+        if self.data is not None and self.task is not None:
+            return RunningApp(self.toolkit, {}, self.data.open(self.task.start or 0))
         return RunningApp(self.toolkit, self._provided_states())
 
     def _provided_states(self) -> dict[str, int]:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 
 from .._catalog.tools import FINISH
@@ -20,8 +20,13 @@ _BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
 _TOLERANCE = 0.005 + 1e-9
 
 
-def finishing_reasons(case: Case, attempt: Attempt) -> Iterator[Reason]:
-    """What is wrong with how the attempt ended. A change with no answer needs no `finish`."""
+def finishing_reasons(
+    case: Case, attempt: Attempt, keys: Mapping[Json, Json] | None = None
+) -> Iterator[Reason]:
+    """What is wrong with how the attempt ended. A change with no answer needs no `finish`.
+
+    `keys` has the reference's key for each one that was made up in the attempt.
+    """
     finished = attempt.app.finished
     if case.kind is None or (case.kind == "change" and case.answer is None):
         return
@@ -32,11 +37,24 @@ def finishing_reasons(case: Case, attempt: Attempt) -> Iterator[Reason]:
     if case.kind != "change" and finished.outcome != outcome:
         message = f'the outcome was "{finished.outcome}"; it should be "{outcome}"'
         yield Reason("wrong-outcome", message)
-    elif case.answer is not None and not same_answer(case.answer, finished.answer, case.now):
+    elif case.answer is not None and not same_answer(
+        _with_own_keys(case.answer, keys), finished.answer, case.now
+    ):
         got = "left out" if finished.answer is None else shown(finished.answer)
         yield Reason("wrong-answer", f"the answer was {got}; it should be {shown(case.answer)}")
     if case.kind != "change" and _needs_a_call(case) and not _made_a_call(attempt):
         yield Reason("no-lookup", f"{FINISH.name} was called before any successful call")
+
+
+def _with_own_keys(answer: Json, keys: Mapping[Json, Json] | None) -> Json:
+    own = {theirs: ours for ours, theirs in (keys or {}).items()}
+    if not own or isinstance(answer, bool | dict):
+        return answer
+    return (
+        [_with_own_keys(one, keys) for one in answer]
+        if isinstance(answer, list)
+        else own.get(answer, answer)
+    )
 
 
 def _needs_a_call(case: Case) -> bool:

@@ -25,6 +25,14 @@ _NUMBERS = (ORDINALS - {"first"}) | frozenset(
     "twice".split()
 )
 _NEGATION = re.compile(r"\b(?:not|no|never|without|off|disabled?|deactivated?)\b|n['’]t\b")
+_QUALIFIER = re.compile(
+    r"\b(?:[a-z]{2,}est|\w+(?= than\b)|most|least|best|worst|first|last|next|previous|only|all|"
+    r"every\w*|each|both|except|apart from|besides|unless|if|otherwise|before|after|"
+    r"cheaper|earlier|later|older|newer|over|under|above|below)\b"
+)
+_SAME_QUALIFIER = dict.fromkeys(["every", "everything", "everyone", "each"], "all")
+_SAME_QUALIFIER |= dict.fromkeys(["apart from", "besides", "other"], "except")
+_NO_SUPERLATIVES = frozenset("request suggest guest interest invest honest forest contest".split())
 _YOUR = re.compile(r"\byours?\b(?! (?:help|assistance|time|earliest|convenience)\b)")
 _REFERENCE = re.compile(r"\b(?:it|its|that|there|them|same)\b")
 _FILLERS = frozenset("a an the my please turn switch".split())
@@ -155,6 +163,9 @@ def _of_roles(
 ) -> Rejection | None:
     if len(_NEGATION.findall(old)) != len(_NEGATION.findall(new)):
         return Rejection("negation", 'Keep each "not", "no" and "off", and add none.')
+    if given.is_a_goal and (changed := _qualifiers(old) ^ _qualifiers(new)):
+        words = ", ".join(f'"{word}"' for word in sorted(changed))
+        return Rejection("qualifier", f"Keep what narrows the request, and add nothing: {words}.")
     if _YOUR.search(new) and not _YOUR.search(old):
         return Rejection("pronoun", 'The request does not say "your".')
     if swap := find_swap(given.text, given.mentions, reply, mentions):
@@ -162,6 +173,12 @@ def _of_roles(
     if is_reordered(given.text, given.mentions, mentions, new):
         return Rejection("reordered", "Keep the steps in their order.")
     return None
+
+
+def _qualifiers(text: str) -> set[str]:
+    """The superlatives, comparisons, exceptions and conditions, each in one spelling."""
+    found = (match[0] for match in _QUALIFIER.finditer(text))
+    return {_SAME_QUALIFIER.get(word, word) for word in found if word not in _NO_SUPERLATIVES}
 
 
 def _of_steps(given: StatedValues, reply: str) -> Rejection | None:

@@ -55,7 +55,8 @@ def read_sentences(task: Task, instruction: str) -> list[tuple[str, Shape]]:
     kept = [step for index, step in enumerate(steps) if index not in dropped] if dropped else steps
     texts = [step.instruction for step in kept]
     if " ".join(texts) != instruction or not all(texts):
-        return _split(instruction, [value for step in steps for value in step.arguments.values()])
+        values = [value for step in steps for value in step.arguments.values()]
+        return _split(instruction, values if task.printed is None else list(task.printed))
     sentences = []
     for step in kept:
         text = skeleton = step.instruction

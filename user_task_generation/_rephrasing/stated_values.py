@@ -37,6 +37,7 @@ class StatedValues:
         in_one_step: how many of those are one step's, as in "5 rows and 5 columns".
         by_wording: the sentences that give a value without printing it, as in "Turn off".
         bare: those of its sentences whose steps have no value, as in "Close the window".
+        is_a_goal: it was drawn from data, so one word may decide which record it means.
     """
 
     def __init__(self, task: Task) -> None:
@@ -47,6 +48,11 @@ class StatedValues:
             for name, value in step.arguments.items()
             if value is not None
         }
+        self.is_a_goal = task.printed is not None
+        if task.printed is not None:
+            # The words of a task from data give what its goals printed, and not its arguments.
+            printed = enumerate(one.strip('"“”') for one in task.printed)
+            by_argument = {(index, ""): [(one,)] for index, one in printed if one}
         uses = Counter((step, one) for (step, _), pieces in by_argument.items() for one in pieces)
         candidates = dict.fromkeys(piece for _, piece in uses)
         self._cased = {piece for piece in candidates if _keeps_case(piece[0], text)}
@@ -59,6 +65,10 @@ class StatedValues:
             if piece in found:
                 self.times[piece] = min(found[piece], self.times[piece] + count)
                 self.in_one_step[piece] = min(found[piece], max(self.in_one_step[piece], count))
+        self.by_wording: list[str] = []
+        self.bare: list[str] = []
+        if self.is_a_goal:
+            return
         unstated = {(gap.step, gap.argument) for gap in task.unstated}
         unprinted = {
             step: None

@@ -2,20 +2,28 @@
 
 from collections.abc import Mapping
 from copy import copy
-from typing import Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
 from .._catalog.tools import FINISH
 from .._core.task import Json
 from .calls import CheckedCall, Status, Toolkit
 from .states import missing_states, states_after
 
+if TYPE_CHECKING:
+    from .data.interpreter import AuthorError
+    from .data.state import DataState
+
 
 class CallResult(NamedTuple):
-    """`error` says why a call was refused, or how the app crashed."""
+    """`error` says why a call was refused, or how the app crashed.
+
+    `author_error` is set as well if an expression of the app failed, or an invariant broke.
+    """
 
     status: Status
     result: Json = None
     error: str | None = None
+    author_error: "AuthorError | None" = None
 
     def reply(self) -> dict[str, Json]:
         """What the agent is told."""
@@ -43,14 +51,19 @@ class RunningApp:
     Each of them holds until it has been removed more often than its number.
     """
 
-    def __init__(self, toolkit: Toolkit, provided: Mapping[str, int]) -> None:
+    def __init__(
+        self, toolkit: Toolkit, provided: Mapping[str, int], data: "DataState | None" = None
+    ) -> None:
+        self.data = data
         self.finished: Finish | None = None
         self._toolkit = toolkit
         self._states: frozenset[str] = frozenset()
         self._provided = provided
 
     def fork(self) -> Self:
-        return copy(self)
+        other = copy(self)
+        other.data = self.data and self.data.fork()
+        return other
 
     def check(self, name: str, arguments: Json) -> CheckedCall:
         """Whether the call could run now. It changes nothing."""
@@ -65,8 +78,14 @@ class RunningApp:
     def run(self, call: CheckedCall) -> CallResult:
         if call.refusal:
             return CallResult("refused", error=call.refusal)
+        outcome = _OK
+        if self.data is not None and call.tool != FINISH:
+            result, error, author_error = self.data.call(call.name, call.arguments)
+            if error is not None:
+                return CallResult("refused", None, error, author_error)
+            outcome = CallResult("ok", result)
         self.accept(call)
-        return _OK
+        return outcome
 
     def accept(self, call: CheckedCall) -> None:
         """Take note of a call that succeeded, here or in another app."""

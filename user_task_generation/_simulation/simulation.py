@@ -18,7 +18,7 @@ from .._core.task import Json
 from .._datasets.dataset import Dataset, read_once
 from .._episodes.environment import check_counts
 from .._episodes.episode import DEFAULT_MAX_TURNS, EpisodeOptions
-from .._episodes.own_app import AppReference, find_own_app
+from .._episodes.own_app import AppReference, check_takes_own_app, find_own_app
 from .._episodes.own_code import check_shape, import_own, name_of
 from .._episodes.prompting import Prompts
 from .._episodes.transcript import KIND, Transcript
@@ -106,6 +106,8 @@ def simulate(
     agent, app = _agent(agent, agent_model), find_own_app(app)
     user_model = model_for(strategy, user_model)
     dataset = Dataset(read_once(tasks), answers=answers, primitive_operation=primitive_operation)
+    if app is not None:
+        check_takes_own_app(dataset)
     check_output(out, KIND, *dataset.files)
 
     def cases() -> Iterator[Case]:

@@ -20,10 +20,16 @@ _PARSING = jinja2.Environment()
 
 
 class Tag(NamedTuple):
-    """An expression, and its place in the template, which seeds any `choose` in it."""
+    """An expression in a template.
+
+    Attributes:
+        number: its place in the template, which seeds any `choose` in it.
+        identity: equal for the same expression in any template.
+    """
 
     expression: Expression
     number: int
+    identity: str
 
     def value(self, names: Names, context: RenderContext, seed: int) -> Json:
         if self.expression.draws:
@@ -43,7 +49,11 @@ class Tag(NamedTuple):
 
 
 class Printed(NamedTuple):
-    """What one tag printed. `local` is true if it read a name of a `for` or a `set`."""
+    """What one tag printed.
+
+    `local` is true if the tag alone would not give that text again: it read a name of a `for` or a
+    `set`, or it is the test that chose these words.
+    """
 
     tag: Tag
     text: str
@@ -133,7 +143,12 @@ class _Output:
                     self.printed.append(Printed(piece, text, not own.isdisjoint(used)))
             elif isinstance(piece, _If):
                 holds = piece.test.value(names, context, seed)
-                names, own = self.write(piece.then if holds else piece.otherwise, names, own)
+                branch = piece.then if holds else piece.otherwise
+                if piece.test.expression.required - own:
+                    # Words that a value chose give that value.
+                    words = (one.strip(" ,.;:!?") for one in branch if isinstance(one, str))
+                    self.printed += [Printed(piece.test, one, True) for one in words if one]
+                names, own = self.write(branch, names, own)
             elif isinstance(piece, _Set):
                 names = {**names, piece.name: piece.value.value(names, context, seed)}
                 own |= {piece.name}
@@ -211,7 +226,8 @@ class _Parser:
     def _tag(self, node: nodes.Node) -> Tag:
         assert isinstance(node, nodes.Expr)
         self._tags += 1
-        return Tag(Expression(spelling(node), may_draw=True, parsed=node), self._tags)
+        expression = Expression(spelling(node), may_draw=True, parsed=node)
+        return Tag(expression, self._tags, repr(expression.tree))
 
 
 def _expressions(

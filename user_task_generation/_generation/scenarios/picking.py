@@ -1,0 +1,258 @@
+"""Running a scenario: once at random for a draft, and then every way that fits its words."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+from ..._catalog.scenario_model import ItemPick, Scenario, ValuePick, names_bound
+from ..._catalog.statement_model import CheckStatement
+from ..._core.task import Json
+from ..._runtime.data.interpreter import (
+    AuthorError,
+    StatementCompiler,
+    StatementRefusal,
+    at_place,
+    compile_expression,
+)
+from ..._runtime.data.search import Locals, Search
+from ..._runtime.data.state import DataState
+from ..._templates.context import RenderContext
+from ..._templates.limits import TemplateError
+from ..._templates.typed_template import Tag
+from ...argument_value_generator._binding import GeneratorFailure
+from ...argument_value_generator._builtin import ParameterError
+from ..context import DraftContext
+from ..filling import BrokenGenerator
+
+# A search may try this many picks, and as many more as there are records.
+MOST_RIVAL_PICKS = 2_000
+_MOST_CACHED = 512
+
+T = TypeVar("T")
+
+
+class DeadEnd(Exception):
+    """A pick had nothing to choose from, or a condition failed. `args` has that part's node."""
+
+
+class SearchLimit(Exception):
+    """The words fit too many picks to try them all."""
+
+
+class StatedValue(NamedTuple):
+    """A value that the user gives, in lower case, and the tag that printed it."""
+
+    tag: Tag
+    text: str
+
+
+class PickCache:
+    """What a start state alone decides: a pick's items, and those items by a printed value."""
+
+    def __init__(self) -> None:
+        self._entries: OrderedDict[Hashable, Json] = OrderedDict()
+
+    def get(self, key: Hashable, make: Callable[[], T]) -> T:
+        if key not in self._entries:
+            self._entries[key] = make()
+            if len(self._entries) > _MOST_CACHED:
+                self._entries.popitem(last=False)
+        self._entries.move_to_end(key)
+        found: T = self._entries[key]
+        return found
+
+
+class _Items:
+    """The items that a `pick` with `in` chooses among."""
+
+    def __init__(self, pick: ItemPick, scenario_names: frozenset[str], cache: PickCache) -> None:
+        source, where = pick.source.expression, pick.where.expression if pick.where else None
+        self.name, self._cache = pick.name, cache
+        self._search = at_place(pick.node, Search(pick.name, source, where).all)
+        used = source.names | (where.names - {pick.name} if where else frozenset())
+        # It is the same in every draft only if no earlier pick has a say.
+        self._key = used.isdisjoint(scenario_names) and (
+            pick.name,
+            source.source,
+            where and where.source,
+        )
+        self._others = scenario_names - {pick.name}
+
+    def all(self, names: Locals, context: RenderContext, state: DataState) -> Sequence[Json]:
+        search: Callable[[], Sequence[Json]] = partial(self._search, names, context)
+        return (
+            self._cache.get((state.start, self._key), search)
+            if self._is_cached(state)
+            else search()
+        )
+
+    def printing(
+        self, stated: Sequence[StatedValue], names: Locals, context: RenderContext, state: DataState
+    ) -> Sequence[Json]:
+        """At least those that would print the stated values."""
+        fewest = items = self.all(names, context, state)
+        for tag, text in stated if self._is_cached(state) else ():
+            if not tag.expression.draws and self._others.isdisjoint(tag.expression.names):
+                key = state.start, self._key, tag.identity
+                index = self._cache.get(key, partial(self._index, items, tag, names, context))
+                fewest = min(fewest, index.get(text, []), key=len)
+        return fewest
+
+    def _is_cached(self, state: DataState) -> bool:
+        return bool(self._key) and not any(table.changed for table in state.tables.values())
+
+    def _index(
+        self, items: Sequence[Json], tag: Tag, names: Locals, context: RenderContext
+    ) -> dict[str | None, list[Json]]:
+        index: dict[str | None, list[Json]] = {}
+        names = dict(names)
+        for item in items:
+            names[self.name] = item
+            index.setdefault(_text_of(tag, names, context, 0), []).append(item)
+        return index
+
+
+class ScenarioRunner:
+    """Its methods raise AuthorError. `given` are the names that an introduction binds."""
+
+    def __init__(self, scenario: Scenario, given: frozenset[str], cache: PickCache) -> None:
+        self._statements = statements = scenario.statements
+        self.own_names = tuple(scenario.sources)
+        self._bound_at = {
+            name: at for at, one in enumerate(statements) for name in names_bound(one)
+        }
+        every, compiler = given | frozenset(self.own_names), StatementCompiler()
+        self._items = {
+            at: _Items(one, every, cache)
+            for at, one in enumerate(statements)
+            if isinstance(one, ItemPick)
+        }
+        self._runners = {
+            at: compiler.compile(one)
+            for at, one in enumerate(statements)
+            if not isinstance(one, ItemPick | ValuePick)
+        }
+        self._where = [(compile_expression(one), one.node) for one in scenario.where]
+
+    def draw(
+        self, state: DataState, given: Locals, draft: DraftContext, fixed: Mapping[str, Json]
+    ) -> Locals:
+        """All the names, the app's too. A pick whose name is in `fixed` takes that value.
+
+        Raises DeadEnd.
+        """
+        names, context = state.scope() | given, state.context()
+        draft._memory = {}
+        for at, statement in enumerate(self._statements):
+            if isinstance(statement, ValuePick):
+                name = statement.name
+                names[name] = (
+                    fixed[name] if name in fixed else generate_value(statement, names, draft)
+                )
+            elif isinstance(statement, ItemPick):
+                items = self._items[at].all(names, _afresh(context), state)
+                if statement.name in fixed:
+                    items = [item for item in items if item == fixed[statement.name]]
+                if not items:
+                    raise DeadEnd(statement.node)
+                names[statement.name] = items[int(draft.random.random() * len(items))]
+            elif not self._run(at, names, context):
+                assert isinstance(statement, CheckStatement)
+                raise DeadEnd(statement.test.node)
+        for holds, node in self._where:
+            if not holds(names, _afresh(context)):
+                raise DeadEnd(node)
+        return names
+
+    def redo(
+        self,
+        state: DataState,
+        given: Locals,
+        drawn: Locals,
+        stated: Sequence[StatedValue],
+        seed: int,
+        *,
+        rivals_only: bool,
+    ) -> Iterator[Locals]:
+        """The names under each way to pick again that keeps the `value_func` picks and prints the
+        stated values. With `rivals_only`, not the way that was drawn. Raises SearchLimit.
+        """
+        names, context = state.scope() | given, state.context()
+        due: dict[int, list[StatedValue]] = {}
+        for value in stated:
+            at = max(
+                (self._bound_at.get(name, -1) for name in value.tag.expression.names), default=-1
+            )
+            due.setdefault(at, []).append(value)
+        picks_left = MOST_RIVAL_PICKS + state.start.size
+
+        def prints_alike(at: int) -> bool:
+            return all(_text_of(tag, names, context, seed) == text for tag, text in due.get(at, ()))
+
+        def from_statement(start: int, as_drawn: bool) -> Iterator[Locals]:
+            nonlocal picks_left
+            for at in range(start, len(self._statements)):
+                statement = self._statements[at]
+                if isinstance(statement, ItemPick):
+                    name = statement.name
+                    items = self._items[at].printing(
+                        due.get(at, ()), names, _afresh(context), state
+                    )
+                    picks_left -= len(items)
+                    if picks_left < 0:
+                        raise SearchLimit
+                    for item in items:
+                        names[name] = item
+                        same = as_drawn and (item is drawn[name] or item == drawn[name])
+                        if same or prints_alike(at):
+                            yield from from_statement(at + 1, same)
+                    return
+                if as_drawn or isinstance(statement, ValuePick):
+                    names.update((name, drawn[name]) for name in names_bound(statement))
+                elif not self._run(at, names, context):
+                    return
+                if not as_drawn and not prints_alike(at):
+                    return
+            if not as_drawn:
+                yield dict(names)
+
+        # On another state than the draft's, even its own picks have to be worked out again.
+        return from_statement(0, rivals_only)
+
+    def _run(self, at: int, names: Locals, context: RenderContext) -> bool:
+        try:
+            self._runners[at](names, _afresh(context))
+        except StatementRefusal:
+            return False
+        return True
+
+
+def generate_value(pick: ValuePick, names: Locals, draft: DraftContext) -> Json:
+    assert pick.binding is not None
+    try:
+        if pick.binding.draw:
+            return pick.binding.draw(draft)
+        context = draft.render_context
+        parameters = {key: value.evaluate(names, context) for key, value in pick.varying.items()}
+        return pick.binding.with_parameters(parameters)(draft)
+    except GeneratorFailure as error:
+        raise BrokenGenerator(pick.node, "generator-failed", str(error)) from error
+    except ParameterError:
+        # These picks leave the generator nothing to draw, as an empty list would.
+        raise DeadEnd(pick.node) from None
+    except TemplateError as error:
+        raise AuthorError(pick.node, str(error)) from None
+
+
+def _afresh(context: RenderContext) -> RenderContext:
+    """Each statement has its own budget, so that no result depends on what was cached."""
+    context.work = context.turns = 0
+    return context
+
+
+def _text_of(tag: Tag, names: Locals, context: RenderContext, seed: int) -> str | None:
+    try:
+        return tag.text(names, _afresh(context), seed).casefold()
+    except TemplateError:
+        return None

@@ -1,0 +1,203 @@
+"""Drawing one request of a user's, and the three checks that it has to pass."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from ..._catalog.composition_model import (
+    Branch,
+    BranchItem,
+    Composition,
+    ForEach,
+    IfElse,
+    OneOf,
+    StepSpec,
+)
+from ..._catalog.scenario_model import RESULTS
+from ..._core.task import Json
+from ..._runtime.data.interpreter import AuthorError
+from ..._runtime.data.matching import ChangeMatcher, ChangeSet
+from ..._runtime.data.search import Locals
+from ..._runtime.running_app import RunningApp
+from ..context import DraftContext, Redraw
+from ..settings import Settings
+from .keys import KeyCheck
+from .picking import PickCache, ScenarioRunner, SearchLimit
+from .reference import ReferenceRun, data_of, run_reference
+from .wording import GoalChoice, GoalWriter, WordedGoal
+
+# The most rivals whose steps are run for one draft.
+MOST_RIVALS = 100
+
+
+class Situation(NamedTuple):
+    """What a request starts from: the app, and all that the user's introduction left."""
+
+    app: RunningApp
+    given: Locals
+    words: str = ""
+    replies: Sequence[Json] = ()
+
+
+class Request(NamedTuple):
+    """A goal that has been drawn, worded and run."""
+
+    plan: "RequestPlan"
+    names: Locals
+    choice: GoalChoice
+    goal: WordedGoal
+    run: ReferenceRun
+    changes: ChangeSet
+
+    @property
+    def words(self) -> str:
+        """All that the user says of it, at once or when asked."""
+        return "\n".join([self.goal.text, *self.goal.withheld.values()])
+
+
+class SharedChecks(NamedTuple):
+    """What all the compositions of a run use alike."""
+
+    matcher: ChangeMatcher
+    keys: KeyCheck
+    cache: PickCache
+
+
+class RequestPlan:
+    """A composition or an introduction, compiled once. Its methods raise Redraw or AuthorError."""
+
+    def __init__(self, composition: Composition, settings: Settings, shared: SharedChecks) -> None:
+        assert composition.scenario is not None
+        self.composition, self.scenario, self._shared = composition, composition.scenario, shared
+        given = [one.scenario.sources for one in self.scenario.introductions if one.scenario]
+        self.runner = ScenarioRunner(self.scenario, frozenset().union(*given), shared.cache)
+        self.writer = GoalWriter(self.scenario, settings)
+        self._loop_sources = dict(_loop_names(composition.body))
+
+    def request(
+        self, names: Locals, situation: Situation, draft: DraftContext, taken: Mapping[str, str]
+    ) -> Request:
+        """Word the drawn names, run the steps, and check that an agent could have made them."""
+        choice = self.writer.choose(draft, taken=taken)
+        goal = self.writer.say(choice, names, data_of(situation.app).context())
+        run = run_reference(
+            self.composition, situation.app, self.bound(names, situation), draft.random
+        )
+        request = Request(self, names, choice, goal, run, run.changes())
+        words = f"{situation.words}\n{request.words}"
+        self._shared.keys.check(self.composition, run, words, situation.replies)
+        return request
+
+    def check_outcome(self, request: Request, situation: Situation) -> None:
+        """It has to have an outcome, and every other reading of its words the same one."""
+        node, run, matcher = self.composition.node, request.run, self._shared.matcher
+        if not request.goal.text:
+            raise Redraw(
+                self.scenario.goals[request.choice.goal].node,
+                "template-failed",
+                "it printed nothing",
+            )
+        if (
+            not run.refused
+            and run.answer is None
+            and not changed_since(situation.app, request, matcher)
+        ):
+            raise Redraw(node, "no-outcome", "its steps change nothing, and it has no answer")
+        for rival in self.rival_runs(request, situation, rivals_only=True):
+            if rival.verdict() != run.verdict() or not matcher.same(
+                request.changes, rival.changes()
+            ):
+                raise self.ambiguous(request, rival.names)
+
+    def readings(
+        self, request: Request, situation: Situation, *, rivals_only: bool
+    ) -> Iterator[Locals]:
+        """The names under each way of picking that gives the request's words."""
+        state, choice = data_of(situation.app), request.choice
+        context = state.context()
+        found = self.runner.redo(
+            state,
+            situation.given,
+            request.names,
+            request.goal.stated,
+            choice.seed,
+            rivals_only=rivals_only,
+        )
+        try:
+            for names in found:
+                try:
+                    goal = self.writer.say(choice, names, context)
+                except AuthorError:
+                    # Picks that can't be worded are not what these words mean.
+                    continue
+                if goal.reads_as(request.goal):
+                    yield names
+        except SearchLimit:
+            raise self._too_many() from None
+
+    def rival_runs(
+        self, request: Request, situation: Situation, *, rivals_only: bool
+    ) -> Iterator[ReferenceRun]:
+        for number, names in enumerate(self.readings(request, situation, rivals_only=rivals_only)):
+            if number == MOST_RIVALS:
+                raise self._too_many()
+            try:
+                yield run_reference(self.composition, situation.app, self.bound(names, situation))
+            except Redraw:
+                raise self.ambiguous(request, names) from None
+
+    def bound(self, names: Locals, situation: Situation) -> Locals:
+        """The names without the app's own, which belong to one state."""
+        return situation.given | {name: names[name] for name in self.runner.own_names}
+
+    def ambiguous(self, request: Request, rival: Locals) -> Redraw:
+        other = next(
+            (one for one in self.runner.own_names if rival[one] != request.names[one]), "pick"
+        )
+        return Redraw(
+            self.scenario.goals[request.choice.goal].node,
+            "ambiguous",
+            f'its words also fit another "{other}", with another outcome; print more of it, or '
+            'narrow its "where" to what the words mean',
+        )
+
+    def comes_from(self, spec: StepSpec, argument: str, names: frozenset[str]) -> bool:
+        """Whether a step's argument is worked out from any of these names of the scenario."""
+        link = getattr(spec.fills[argument], "link", None)
+        pending = list(link.expression.variables) if link else []
+        used: set[str] = set()
+        while pending:
+            if (name := pending.pop()) not in used and name != RESULTS:
+                used.add(name)
+                pending += self._loop_sources.get(name, ())
+        return not names.isdisjoint(self.scenario.sources_of(frozenset(used)))
+
+    def _too_many(self) -> Redraw:
+        return Redraw(
+            self.composition.node,
+            "search-limit",
+            "its words leave too many picks to compare; pick first what the goal prints",
+        )
+
+
+def changed_since(before: RunningApp, request: Request, matcher: ChangeMatcher) -> bool:
+    state = data_of(before)
+    return not matcher.same(ChangeSet(state.changes(), state.made_up_keys), request.changes)
+
+
+def _loop_names(part: Branch | BranchItem) -> Iterator[tuple[str, frozenset[str]]]:
+    """The name of each `for`, and the names that its list is made from."""
+    if isinstance(part, ForEach):
+        yield from ((name, part.items.expression.variables) for name in part.names)
+    match part:
+        case Branch():
+            inner: Sequence[Branch | BranchItem] = part.items
+        case StepSpec():
+            inner = ()
+        case OneOf():
+            inner = part.branches
+        case IfElse():
+            inner = part.body, part.otherwise
+        case _:
+            inner = (part.body,)
+    for one in inner:
+        yield from _loop_names(one)
