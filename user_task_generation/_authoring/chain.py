@@ -42,7 +42,9 @@ class Chain(NamedTuple):
             operation.arguments.values(), key=lambda one: not needs_mapping(one)
         ):
             slot, kind = Slot(len(self.operations), argument.name), argument.acts_on
-            found = [entity for entity in self.at_hand(kind, operation) if entity.slot not in taken]
+            found = [
+                entity for entity in self.available(kind, operation) if entity.slot not in taken
+            ]
             if found:
                 entity = max(found, key=lambda entity: (entity.made, entity.slot.step))
                 taken.add(entity.slot)
@@ -61,7 +63,7 @@ class Chain(NamedTuple):
             tuple(mappings),
         )
 
-    def at_hand(self, kind: str | None, operation: Operation) -> list[Entity]:
+    def available(self, kind: str | None, operation: Operation) -> list[Entity]:
         """The entities of this kind that the operation can act on.
 
         One is unavailable once a state that it depends on has ended, as a sheet is when its file

@@ -1,4 +1,4 @@
-"""What makes a valid chain one that nobody would ask for."""
+"""Scoring how unnatural a valid chain is, so that `compose` prefers those that people ask for."""
 
 from .._catalog.app import Catalog
 from .._catalog.model import Operation
@@ -6,7 +6,7 @@ from .chain import Chain
 
 
 class Flaws:
-    """Judged from the app's states, and from how its compositions end so far."""
+    """Counts a chain's flaws, using the app's states and how its existing compositions end."""
 
     def __init__(self, catalog: Catalog) -> None:
         operations = catalog.operations.values()
@@ -46,15 +46,15 @@ class Flaws:
 
 
 def opens(operation: Operation) -> bool:
-    """Whether it is a way in, such as logging in."""
+    """Whether it provides a state and requires none, as logging in does."""
     return bool(operation.provides) and not operation.requires
 
 
 def _undoes(chain: Chain, operation: Operation) -> bool:
-    """Whether it deletes what was made and never used, and makes nothing in its place."""
+    """Whether it deletes something that was created and never used, and creates nothing."""
     arguments = operation.arguments.values()
     used = {source for _, source in chain.mappings}
-    doomed = (entity for one in arguments for entity in chain.at_hand(one.deletes, operation))
-    return any(entity.made and entity.slot not in used for entity in doomed) and not any(
+    deleted = (entity for one in arguments for entity in chain.available(one.deletes, operation))
+    return any(entity.made and entity.slot not in used for entity in deleted) and not any(
         one.creates for one in arguments
     )

@@ -129,7 +129,7 @@ class ChainSearch:
         """A sort key for the next step. Best are those without flaws, unused, and related."""
         name, arguments = operation.name, operation.arguments.values()
         steps = [one for one in chain.operations if not one.launch]
-        follows = any(chain.at_hand(one.acts_on, operation) for one in arguments) or any(
+        follows = any(chain.available(one.acts_on, operation) for one in arguments) or any(
             state in operation.requires for one in steps[-1:] for state in one.provides
         )
         leads = not steps and _leads_to(operation, target)

@@ -17,7 +17,15 @@ from .draft import CodeDraft
 from .family import find_family, load_family
 from .hidden_tests import DRAWING, choose_tests
 from .isolation import Isolation
-from .records import PROMPTS_FILE, TASKS_FILE, TASKS_KIND, CodePrompt, CodeTask, Fact, Question
+from .records import (
+    PROMPTS_FILE,
+    TASKS_FILE,
+    TASKS_KIND,
+    CodePrompt,
+    CodeTask,
+    Fact,
+    TicketQuestion,
+)
 from .runner import DEFAULT_TIMEOUT, Runner
 from .ticket import CHARACTERS_PER_TOKEN, bare_ticket, padded
 
@@ -102,7 +110,7 @@ def generate_code_tasks(
             target_tokens=target_tokens,
             text=text,
             char_len=len(text),
-            questions=(Question(request, reference, round(start / len(text), 4)),),
+            questions=(TicketQuestion(request, reference, round(start / len(text), 4)),),
             facts=(Fact("rules", parameters, start, start + len(ticket.rules)),),
             hidden_tests=tuple(tests),
         )

@@ -12,7 +12,7 @@ PROMPTS_FILE = "prompts.jsonl"
 TASKS_KIND = "code tasks"
 
 
-class Question(Struct, frozen=True):
+class TicketQuestion(Struct, frozen=True):
     question: str
     answer: str
     answer_position_frac: float
@@ -37,7 +37,7 @@ class CodeTask(Struct, frozen=True):
     target_tokens: int
     text: str
     char_len: int
-    questions: tuple[Question, ...]
+    questions: tuple[TicketQuestion, ...]
     facts: tuple[Fact, ...]
     hidden_tests: tuple[HiddenTest, ...]
 

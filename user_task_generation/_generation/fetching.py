@@ -3,9 +3,9 @@
 import pickle
 import sys
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import islice
-from math import ceil, sqrt
+from math import ceil, fsum, sqrt
 
 from .._core.problems import TaskgenError
 from .blocks import Drafter, DraftOutcome, Series
@@ -13,13 +13,21 @@ from .remote import DraftJob, WorkerPool
 
 
 class DraftFetcher:
-    """Gives the attempts that `Drafter.series` would, for a run of `count` tasks."""
+    """Gives the attempts that `Drafter.series` would, for a run of `count` tasks.
 
-    def __init__(self, pool: WorkerPool, drafter: Drafter, count: int) -> None:
+    `chosen` has the compositions that the run draws from; by default, all of them.
+    """
+
+    def __init__(
+        self, pool: WorkerPool, drafter: Drafter, count: int, chosen: Collection[str] = ()
+    ) -> None:
         self._pool, self._drafter, self._count = pool, drafter, count
+        chosen = chosen or drafter.shares
+        total = fsum(drafter.shares[name] for name in chosen)
+        self._shares = {name: drafter.shares[name] / total for name in chosen}
         self._started: dict[Series, _Prefetch] = {}
         # Such a run uses every composition, so the workers can start on them all.
-        for name in drafter.shares if count >= len(drafter.shares) else ():
+        for name in chosen if count >= len(chosen) else ():
             series = Series(name, False)
             self._started[series] = _Prefetch(pool, drafter, series, 0, self._planned(series))
 
@@ -33,7 +41,7 @@ class DraftFetcher:
 
     def _planned(self, series: Series) -> int:
         """As many drafts as about nine runs in ten stay within. Retries can't be foreseen."""
-        expected = self._count * self._drafter.shares[series.composition]
+        expected = self._count * self._shares[series.composition]
         return (
             0 if series.retries else min(self._count, max(1, int(expected + 1.5 * sqrt(expected))))
         )

@@ -13,6 +13,8 @@ class RunSummary(Struct, frozen=True):
     launch_app_instruction_dropoff_prob_range: tuple[float, float] | None = None
     solvable: bool = False
     tasks: int | None = None
+    # The compositions that the run drew from, which its options may have narrowed.
+    compositions: dict[str, int] = {}
     dry: dict[str, str] = {}
     outcomes: dict[str, int] = {}
     fallbacks: dict[str, int] = {}

@@ -46,6 +46,7 @@ def report_tasks(
 
 def _summarise(census: TaskCounts, run: RunSummary, catalog: Catalog | None) -> TaskSummary:
     weights = {name: one.weight for name, one in catalog.compositions.items()} if catalog else {}
+    weights = {name: weights[name] for name in weights if name in (run.compositions or weights)}
     total = sum(weights.values())
     made = dict.fromkeys(weights, 0) | census.compositions
     values, common = census.values, census.common_sentences

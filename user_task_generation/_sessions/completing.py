@@ -1,4 +1,4 @@
-"""A task's instruction with its gaps filled. A workload has no user for an agent to ask."""
+"""Restoring what an instruction leaves out, since a workload has no user for an agent to ask."""
 
 from datetime import datetime
 
@@ -18,7 +18,7 @@ class Completer:
         self._wordings = {name: Wordings(one.wordings) for name, one in catalog.operations.items()}
 
     def __call__(self, task: Task) -> str | None:
-        """Words that state every needed step and value; None if the task's sentences don't."""
+        """An instruction with every needed step and value; None if the sentences lack a value."""
         if task.kind in ("question", "refusal") or task.answer is not None:
             # Only its own words ask the question, or for the steps that are refused.
             whole = not (task.unstated or task.withheld) and all(
@@ -54,7 +54,7 @@ class Completer:
         return bool(given) and all(gap.argument in names for names in given)
 
     def _is_mapped(self, task: Task, gap: Unstated) -> bool:
-        """Such a value is given once its sources are, and they have their own check."""
+        """Whether it is mapped from other values, which are checked in their own right."""
         composition = self._catalog.compositions.get(task.composition)
         specs = written_steps(task, composition) if composition else None
         fill = specs[gap.step].fills.get(gap.argument) if specs else None
