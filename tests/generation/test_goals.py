@@ -132,6 +132,15 @@ def test_goal_gives_the_values_of_a_loop_as_a_list():
         assert (task.instruction, gaps(task)) == (f"Get {', '.join(others)} and {last} along.", [])
 
 
+@pytest.mark.parametrize(("said", "lacks"), [("{{ r.floor }}", []), ("any floor", ["floor"])])
+def test_goal_gives_the_fields_that_it_prints_of_each_turn(said, lacks):
+    goal = "{% for r in rooms %}{{ r.seats | plural('seat') }} on " + said + ". {% endfor %}"
+    it = composition({"repeat": 2, "steps": [labelled("Room", "rooms")]}, goals=goal)
+    assert codes_of(it) == [("warning", "omitted-value")] * len(lacks)
+    for task in tasks_of(it, 5):
+        assert gaps(task) == [(at, name) for at in (0, 1) for name in lacks]
+
+
 def test_value_that_drives_a_group_has_to_be_given():
     branch = {"if": "${r.seats} > 0", "steps": [step("Undo")]}
     it = composition(labelled("Room", "r"), branch, goals="A room on floor {{ floor }}.")

@@ -96,7 +96,7 @@ def shown_origins(
     """Where the values that a template shows, at least in part, were first drawn."""
     return frozenset(
         origin(steps, Slot(index, argument))
-        for name, part in template._marks
+        for name, part in template.marks
         if name in names
         for index in names[name].steps
         for argument in steps[index].fills

@@ -4,6 +4,7 @@ from jinja2 import nodes
 from jinja2.tests import TESTS
 
 from .._core.problems import suggest
+from .item_fields import item_field
 from .limits import MAX_NESTING, TemplateError, too_much
 from .sandbox import FILTER_NAMES
 from .stated import ITEM, KEEPS_THE_VALUE, SHOWS_A_PART, TRUTH, WHOLE
@@ -157,7 +158,9 @@ class Instrumenter:
         if not (isinstance(node, nodes.Name) and name in self._locals):
             self.variables.add(name)
             node = _woven("$value", nodes.Const(name))
-        if mark is None or part is None or (mark[1] == ITEM and part != WHOLE):
+        if mark and mark[1] == ITEM and part:
+            mark = (mark[0], item_field(part[1:])) if part.startswith(".") else None
+        if mark is None or part is None:
             return node
         mark = (mark[0], mark[1] or part)
         self.marks.add(mark)

@@ -26,6 +26,7 @@ class Template:
         variables: every name that it reads.
         required: those that it can't do without.
         shown: those that it prints or branches on, at least in part and on some path.
+        marks: each of those names with each part of it that may be shown.
         always_gives: the names that it gives, if they don't depend on the values.
         quick: if it is simple enough, a bare function that renders strings and integers.
         lone: the name, if the template is nothing else.
@@ -52,7 +53,7 @@ class Template:
         self.variables = frozenset(found.variables)
         self.required = self.variables - found.guarded
         self.shown = frozenset(name for name, _ in found.marks)
-        self._marks = found.marks
+        self.marks = found.marks
         whole = self._shortcut and all(part == WHOLE for _, part in found.marks)
         self.always_gives = self.shown if whole else None
         self.quick = self._shortcut.quick() if self._shortcut else None
@@ -65,7 +66,7 @@ class Template:
         try:
             if self._shortcut and self.variables <= values.keys():
                 text = self._shortcut.render(values, context)
-                context.marks = self._marks
+                context.marks = self.marks
                 context.spend(len(text))
                 return text
             return self._render_in_pieces(context)
