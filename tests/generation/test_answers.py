@@ -38,6 +38,13 @@ def test_answer_with_a_write_is_a_change():
         assert (task.kind, task.answer) == ("change", values(task, "seats")[0] > 10)
 
 
+def test_every_task_has_a_kind_only_in_an_app_that_offers_finish():
+    plain = composition("Add")
+    assert {task.kind for task in run(8, plain=plain)} == {None}
+    kinds = {(task.composition, task.kind) for task in run(8, plain=plain, never=NEVER)}
+    assert kinds == {("plain", "change"), ("never", "refusal")}
+
+
 def test_steps_may_be_empty():
     [task] = tasks_of(composition(instruction="What is 4 times 7?", answer="4 * 7"), 1)
     assert (task.steps, task.kind, task.answer) == ((), "question", 28)

@@ -49,6 +49,7 @@ class Series(NamedTuple):
 class Drafter:
     def __init__(self, catalog: Catalog, settings: Settings) -> None:
         self._catalog, self._settings = catalog, settings
+        self._offers_finish = catalog.offers_finish
         self._plans: dict[str, Plan] = {}
         total = fsum(composition.weight for composition in catalog.compositions.values())
         self.shares = {name: one.weight / total for name, one in catalog.compositions.items()}
@@ -71,7 +72,10 @@ class Drafter:
             return partial(self._sampler.draft, name)
         if name not in self._plans:
             self._plans[name] = Plan(
-                catalog.definition.name, catalog.compositions[name], self._settings
+                catalog.definition.name,
+                catalog.compositions[name],
+                self._settings,
+                offers_finish=self._offers_finish,
             )
         return self._plans[name].draft
 
