@@ -8,13 +8,14 @@ from click.core import ParameterSource
 
 from .._authoring.checking import checked_app
 from .._catalog.loading import read_files
-from .._core.clock import resolve_now
 from .._core.counting import count_of, share
 from .._core.problems import InvalidFileError, TaskgenError
 from .._files.replacing import check_output
 from .._files.task_file import manifest_of, write_tasks
+from .._generation.choosing import NothingChosen
 from .._generation.run import generate
 from .app_choice import AppChoice, app_options, choose_apps
+from .choice_options import choice_options
 from .console import PARTIAL, Progress, summary, table
 from .options import (
     PATH,
@@ -22,7 +23,6 @@ from .options import (
     dropoff_option,
     launch_dropoff_option,
     parse_range,
-    parsed_by,
     plugin_option,
     seed_option,
 )
@@ -33,7 +33,9 @@ _DRY_SHOWN = 5
 
 
 class _AppResult(NamedTuple):
-    status: int
+    """`status` is None for an app that has none of the chosen tasks."""
+
+    status: int | None
     tasks: int
     note: str
 
@@ -82,18 +84,8 @@ class _AppResult(NamedTuple):
     show_default=True,
     help="The probability that a task is rephrased.",
 )
-@click.option(
-    "--solvable",
-    is_flag=True,
-    help="Drop only implied steps, and keep only tasks that state every value.",
-)
+@choice_options
 @click.option("--allow-duplicates", is_flag=True, help="Let tasks share an instruction.")
-@click.option(
-    "--now",
-    type=parsed_by(resolve_now),
-    metavar="MOMENT|today",
-    help="The moment that dates count from.  [default: 2026-03-02T09:00Z]",
-)
 @plugin_option
 @click.option(
     "--workers",
@@ -114,17 +106,21 @@ def command(**options: Any) -> None:
     """
     apps = choose_apps(options)
     out_dir, out_file = _destination(options, several=len(apps) > 1)
+    if len(apps) > 1 and options["composition_ids"]:
+        raise click.UsageError("--composition-id is for one app; with several, use --tag")
     rephraser = Rephraser(options, options.pop("rephrase_probability"))
 
     def run(app: AppChoice) -> _AppResult:
         return _generate_app(app, out_dir, out_file, rephraser, **options)
 
     if len(apps) == 1:
-        raise click.exceptions.Exit(run(apps[0]).status)
+        raise click.exceptions.Exit(run(apps[0]).status or 0)
     outcomes = []
     for app in apps:
         try:
             outcomes.append(run(app))
+        except NothingChosen as error:
+            outcomes.append(_AppResult(None, 0, f"skipped: {error}"))
         except TaskgenError as error:
             click.echo(
                 error if isinstance(error, InvalidFileError) else f"Error: {error}", err=True
@@ -133,7 +129,7 @@ def command(**options: Any) -> None:
     click.echo(err=True)
     rows = [[app.name, one.tasks, one.note] for app, one in zip(apps, outcomes, strict=True)]
     table([["App", "Tasks", "Result"], *rows])
-    statuses = {outcome.status for outcome in outcomes}
+    statuses = {outcome.status for outcome in outcomes if outcome.status is not None} or {1}
     raise click.exceptions.Exit(statuses.pop() if len(statuses) == 1 else PARTIAL)
 
 
@@ -181,7 +177,9 @@ def _generate_app(
     manifest = manifest_of(tasks)
     assert manifest is not None
     counts = manifest.counts
-    covered = f"{sum(map(bool, counts['compositions'].values())):,} of {len(app.compositions):,}"
+    covered = (
+        f"{sum(map(bool, counts['compositions'].values())):,} of {len(counts['compositions']):,}"
+    )
     facts = {
         "compositions covered": covered
         + (f"; {len(counts['dry']):,} ran dry" if counts["dry"] else ""),
@@ -202,6 +200,9 @@ def _generate_app(
 
 def _further_facts(counts: dict[str, Any], written: int) -> dict[str, str]:
     facts = {}
+    if empty := [name for name in counts["dry"] if not counts["compositions"][name]]:
+        rest = f" and {len(empty) - _DRY_SHOWN:,} more" if len(empty) > _DRY_SHOWN else ""
+        facts["yielded nothing"] = ", ".join(empty[:_DRY_SHOWN]) + rest
     if "with_lost_step" in counts:
         facts["lost a step but no value"] = share(counts["with_lost_step"], written)
     if "kinds" in counts:

@@ -7,16 +7,15 @@ from pathlib import Path
 from typing import Any
 
 import click
-from msgspec.structs import replace
 
 from .._authoring.checking import load_app
-from .._catalog.app import App
 from .._core.counting import count_of
 from .._core.probability import ProbabilityRange
-from .._core.problems import TaskgenError, suggest, visible
+from .._core.problems import visible
 from .._core.task import Json, Task, Unstated, values_of
 from .._generation.run import generate
 from .._templates.mentions import value_spans
+from .choice_options import choice_options
 from .options import (
     WholeNumber,
     asset_dir_option,
@@ -31,9 +30,6 @@ from .wording_options import wording_options
 @click.command("preview")
 @click.argument("name", metavar="APP")
 @click.option(
-    "--composition-id", "composition", metavar="ID", help="Show only this composition's tasks."
-)
-@click.option(
     "--num-tasks",
     type=WholeNumber(min=1),
     metavar="N",
@@ -45,11 +41,11 @@ from .wording_options import wording_options
 @dropoff_option
 @launch_dropoff_option
 @wording_options
+@choice_options
 @asset_dir_option
 @plugin_option
 def command(
     name: str,
-    composition: str | None,
     num_tasks: int,
     seed: int,
     dropoff: ProbabilityRange,
@@ -66,8 +62,6 @@ def command(
     app = load_app(name, asset_dir=asset_dir)
     for warning in app.warnings:
         click.echo(warning, err=True)
-    if composition is not None:
-        app = _narrowed(app, composition)
     tasks = generate(
         app, count=num_tasks, seed=seed, dropoff=dropoff, launch_dropoff=launch_dropoff, **options
     )
@@ -77,14 +71,6 @@ def command(
         click.echo(f"{text}\n", color=False if os.environ.get("NO_COLOR") else None)
     if shown < num_tasks:
         click.echo(f"Found only {count_of(shown, 'different task')}.", err=True)
-
-
-def _narrowed(app: App, composition: str) -> App:
-    known = app._catalog.compositions
-    if composition not in known:
-        hint = suggest(composition, known)
-        raise TaskgenError(f'{app.name} has no composition "{composition}"{hint}')
-    return App(replace(app._catalog, compositions={composition: known[composition]}))
 
 
 def _lines(number: int, task: Task) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """`generate`: an app and options in, a stream of tasks out."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Literal
@@ -19,6 +19,7 @@ from .._core.task import Task
 from .._files.manifest import Manifest
 from .._files.task_file import TaskStream
 from .blocks import Drafter, DraftOutcome, Series
+from .choosing import TaskFilter
 from .refusals import DEFAULT_REFUSAL_SHARE
 from .selection import Selection
 from .settings import Settings
@@ -39,6 +40,10 @@ def generate(
     wording: Literal["goals", "steps", "auto"] = "auto",
     value_dropoff: Probability = 0.0,
     max_refusal_share: float = DEFAULT_REFUSAL_SHARE,
+    composition_ids: str | Iterable[str] = (),
+    tags: str | Iterable[str] = (),
+    min_steps: int | None = None,
+    max_steps: int | None = None,
     solvable: bool = False,
     allow_duplicates: bool = False,
     now: datetime | str | None = None,
@@ -47,6 +52,9 @@ def generate(
     on_progress: Callable[[int, int], None] | None = None,
 ) -> TaskStream:
     """Up to `count` tasks; fewer only if the app has no more different instructions.
+
+    `composition_ids` and `tags` narrow the compositions to those with any one of them. `min_steps`
+    and `max_steps` limit each task's own steps.
 
     `workers=None` chooses from the size of the job, and `scheduler` is a Dask address. Neither
     changes the tasks. `on_progress` is told the tasks and the attempts so far.
@@ -62,20 +70,31 @@ def generate(
     ranges = ProbabilityRange.of(dropoff), ProbabilityRange.of(launch_dropoff)
     settings = Settings(seed, *ranges, solvable, resolve_now(now))
     settings = settings._replace(wording=wording, value_dropoff=ProbabilityRange.of(value_dropoff))
+    chosen = TaskFilter.of(composition_ids, tags, min_steps, max_steps)
     return _GeneratedTasks(
-        app, settings, count, allow_duplicates, max_refusal_share, workers, scheduler, on_progress
+        app,
+        settings,
+        chosen,
+        count,
+        allow_duplicates,
+        max_refusal_share,
+        workers,
+        scheduler,
+        on_progress,
     )
 
 
-def _worded_as_asked(catalog: Catalog, settings: Settings) -> list[str]:
+def _worded_as_asked(catalog: Catalog, settings: Settings, chosen: TaskFilter) -> list[str]:
     """The compositions to draw from. Asking for goals leaves out those that only have steps."""
-    names = list(catalog.compositions)
+    compositions = chosen.compositions(catalog)
+    names = list(compositions)
     if settings.wording != "goals":
         return names
-    kept = [name for name, one in catalog.compositions.items() if one.goals or one.wordings]
+    kept = [name for name, one in compositions.items() if one.goals or one.wordings]
     if not kept:
         name = catalog.definition.name
-        raise TaskgenError(f'no composition of {name} has "goals"; add some, or use --wording auto')
+        which = "chosen composition" if chosen.options() else "composition"
+        raise TaskgenError(f'no {which} of {name} has "goals"; add some, or use --wording auto')
     if len(kept) < len(names):
         notice(f"left out {count_of(len(names) - len(kept), 'composition')} with no goals")
     if settings.dropoff.high:
@@ -88,6 +107,7 @@ class _GeneratedTasks(TaskStream):
         self,
         app: App,
         settings: Settings,
+        chosen: TaskFilter,
         count: int,
         allow_duplicates: bool,
         refusal_share: float,
@@ -99,14 +119,15 @@ class _GeneratedTasks(TaskStream):
         self._catalog, self._settings, self._count = app._catalog, settings, count
         self._allow_duplicates, self._on_progress = allow_duplicates, on_progress
         self._workers, self._scheduler = workers, scheduler
-        self._names, self._refusal_share = _worded_as_asked(app._catalog, settings), refusal_share
+        self._chosen, self._refusal_share = chosen, refusal_share
+        self._names = _worded_as_asked(app._catalog, settings, chosen)
         self._selection: Selection | None = None
 
     def _encoded(self) -> Iterator[tuple[bytes, bytes]]:
         with self._drafting() as open_series:
             self._selection = Selection(
                 self._catalog,
-                open_series,
+                lambda series: self._chosen.within_limits(open_series(series)),
                 count=self._count,
                 seed=self._settings.seed,
                 allow_duplicates=self._allow_duplicates,
@@ -141,7 +162,7 @@ class _GeneratedTasks(TaskStream):
         recipe = write_recipe(self._catalog.definition, self._settings)
         address = self._scheduler
         with dask_pool(recipe, address) if address else process_pool(recipe, self._workers) as pool:
-            yield DraftFetcher(pool, drafter, self._count).series
+            yield DraftFetcher(pool, drafter, self._count, self._names).series
 
     def _describe(self) -> Manifest:
         settings, selection = self._settings, self._selection
@@ -152,6 +173,7 @@ class _GeneratedTasks(TaskStream):
             "solvable": settings.solvable,
             "allow_duplicates": self._allow_duplicates,
             "now": settings.now.isoformat(),
+            **self._chosen.options(),
         }
         # Each of these is recorded only where it has a bearing, as is each further count.
         if settings.wording != "auto":
@@ -166,7 +188,7 @@ class _GeneratedTasks(TaskStream):
             "with_unstated": selection.with_unstated,
             **({"with_lost_step": selection.with_lost_step} if self._drops_steps() else {}),
             **({"kinds": dict(sorted(selection.kinds.items()))} if selection.kinds else {}),
-            "compositions": selection.made,
+            "compositions": {name: selection.made[name] for name in self._names},
             "misses": dict(sorted(selection.misses.items())),
             "dry": selection.dry,
         }
