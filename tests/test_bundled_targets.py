@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from functools import cache
+from itertools import combinations
 
 import pytest
 from support.apps import REPO
@@ -159,25 +160,52 @@ def reads_of(name):
     }
 
 
-INDEPENDENT_READS = {
-    "bingsearch": {
-        "compare_two_stocks", "morning_briefing", "plan_a_visit", "trip_to_france",
-        "trip_to_japan", "weather_in_two_cities",
-    },
-    "retail_support": {
-        "check_stock_and_order", "compare_two_stores", "review_orders", "wait_for_a_restock",
-    },
-}  # fmt: skip
-
-
 @pytest.mark.parametrize("name", APPS)
-def test_neighbouring_reads_swap_only_if_they_are_independent(name):
+def test_reads_outside_an_any_order_swap_only_if_they_are_independent(name):
     (env, tasks), reads = sample(name), reads_of(name)
     swapped = set()
     for task in {task.composition: task for task in tasks}.values():
         calls = calls_of(task)
-        for at in range(1, len(calls)):
+        starts = {item[0] for group in task.any_order for item in group[1:]}
+        for at in sorted({*range(1, len(calls))} - starts):
             plan = [*calls[: at - 1], calls[at], calls[at - 1], *calls[at + 1 :]]
             if {calls[at][0], calls[at - 1][0]} <= reads and graded(env, task, plan).passed:
                 swapped.add(task.composition)
-    assert swapped == INDEPENDENT_READS.get(name, set())
+    assert swapped == ({"check_stock_and_order"} if name == "retail_support" else set())
+
+
+@pytest.mark.parametrize("name", APPS)
+def test_each_pair_of_an_any_order_swaps(name):
+    env, tasks = sample(name)
+    tried = 0
+    for task in tasks:
+        calls = calls_of(task)
+        for group in task.any_order:
+            for first, second in combinations(group, 2):
+                order = [
+                    *range(first[0]),
+                    *second,
+                    *range(first[-1] + 1, second[0]),
+                    *first,
+                    *range(second[-1] + 1, len(calls)),
+                ]
+                grade = graded(env, task, [calls[step] for step in order])
+                assert grade.reasons == (), (task.composition, order)
+                tried += 1
+    assert tried >= 6
+
+
+@pytest.mark.parametrize(
+    ("name", "composition", "order"),
+    [
+        ("vlc", "capture_two_frames", [0, 1, 3, 2, 4]),
+        ("word", "review_two_places", [0, 1, 2, 4, 3, 5]),
+        ("notepad", "edit_two_files", [0, 1, 3, 2, 4, 5]),
+        ("windows_settings", "easier_to_see", [0, 1, 3, 2, 4]),
+        ("excel", "start_a_list", [0, 1, 2, 3, 5, 4]),
+    ],
+)
+def test_items_may_not_take_each_others_targets_or_pass_a_later_step(name, composition, order):
+    env, tasks = sample(name)
+    task = next(one for one in tasks if one.composition == composition)
+    assert not graded(env, task, [calls_of(task)[step] for step in order]).passed

@@ -58,6 +58,9 @@ class _GroupReader:
     def _item(self, node: Node, certain: bool) -> BranchItem | None:
         if "primitive_operation" in node.value or node.is_faulty("primitive_operation"):
             return self._reader.read(node, certain=certain)
+        if _is_ordered_item(node):
+            # A choice of one list, which is always taken.
+            return OneOf((self.branch(node.child("steps"), certain=certain),), node)
         match _kind_of(node):
             case "maybe":
                 body, _ = self._alternatives([node.child("steps")], may_skip=True)
@@ -133,6 +136,12 @@ class _GroupReader:
         lists = [node.child(key) for key in ("steps", "else") if key in node.value]
         body, otherwise = self._alternatives(lists, may_skip=len(lists) == 1)
         return IfElse(condition, body, otherwise, node) if condition else None
+
+
+def _is_ordered_item(node: Node) -> bool:
+    """Whether it is `{"steps": [...]}` alone, as an item of an `any_order`."""
+    keys = node.value.keys() & {*_KINDS, "in", "steps", "else"}
+    return keys == {"steps"} and node.at[-2] == "any_order"
 
 
 def _kind_of(node: Node) -> str | None:
