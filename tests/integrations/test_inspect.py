@@ -13,12 +13,6 @@ from inspect_ai.solver import generate  # noqa: E402
 from user_task_generation.integrations.inspect import inspect_task  # noqa: E402
 
 
-@pytest.fixture(autouse=True)
-def _inspects_own_files(tmp_path, monkeypatch):
-    for variable in ("XDG_DATA_HOME", "XDG_CACHE_HOME"):
-        monkeypatch.setenv(variable, str(tmp_path))
-
-
 def evaluate(task, scripts, **options):
     """`scripts` has the model's turns for each instruction: a call, or something to say."""
     offered = []

@@ -41,16 +41,16 @@ def tool_template():
     return files("trl") / "chat_templates" / "qwen3.jinja"
 
 
-def tiny_tool_model():
-    """A random Llama of one layer, and a tokenizer whose template has tools."""
+def tiny_tool_model(text=""):
+    """A random Llama of one layer, and a tokenizer for `text` whose template has tools."""
     torch = one_thread_torch()
     from transformers import AutoTokenizer, LlamaConfig, LlamaForCausalLM
 
     template = tool_template().read_text("utf-8")
     # A step's cost is mostly in proportion to the vocabulary.
-    tokenizer = AutoTokenizer.from_pretrained(SMOL).train_new_from_iterator([template], 512)
+    tokenizer = AutoTokenizer.from_pretrained(SMOL).train_new_from_iterator([template, text], 2048)
     tokenizer.chat_template = template
-    sizes = {"vocab_size": 512, "num_hidden_layers": 1, "max_position_embeddings": 8192}
+    sizes = {"vocab_size": len(tokenizer), "num_hidden_layers": 1, "max_position_embeddings": 2**15}
     with torch.random.fork_rng():
         torch.manual_seed(0)
         return LlamaForCausalLM(LlamaConfig(**_TEXT | sizes)), tokenizer

@@ -10,19 +10,30 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from .._catalog.locating import split_name
 from .._core.counting import count_of
 from .._core.problems import needs_extra
 from .._datasets.dataset import Dataset
 from .._mcp.address import DEFAULT_HOST, TOKEN_VARIABLE, checked_address
-from .._mcp.served import ServedTasks, served_tasks
+from .._mcp.served import ServedTasks, served_app, served_tasks
 from .console import summary
-from .options import PATH, WholeNumber, answers_option, plugin_option, tools_option
+from .options import (
+    PATH,
+    WholeNumber,
+    answers_option,
+    asset_dir_option,
+    plugin_option,
+    seed_option,
+    tools_option,
+)
 
 _FOR_HTTP = ("host", "allow_host", "max_episodes", "idle_timeout")
+_FOR_TASKS = ("task_id", "out", "answers", "primitive_operation")
+_FOR_APPS = ("data", "seed", "asset_dir")
 
 
 @click.command("serve")
-@click.argument("source", metavar="TASKS", type=PATH)
+@click.argument("source", metavar="TASKS|APP", type=PATH)
 @click.option("--task-id", metavar="ID", help="The task to serve. With --http, all by default.")
 @click.option(
     "--out",
@@ -78,16 +89,23 @@ _FOR_HTTP = ("host", "allow_host", "max_episodes", "idle_timeout")
 )
 @answers_option
 @tools_option
+@click.option(
+    "--data", type=PATH, metavar="PATH", help="For APP: your own records, as the start state."
+)
+@seed_option
+@asset_dir_option
 @plugin_option
 def command(source: Path, port: int | None, **options: Any) -> None:
     """Serve tasks to an agent that speaks MCP, and grade what it does.
 
     Over stdio it serves one episode, which ends at `finish` or when the client leaves.
+    Given an app, it serves a start state with no task, to try from a chat client.
 
     \b
     Example:
       taskgen serve tasks.json --task-id ID --out talks.jsonl
       taskgen serve tasks.json --http 8000 --out talks.jsonl
+      taskgen serve retail
     """
     address = None
     if port is None:
@@ -100,7 +118,8 @@ def command(source: Path, port: int | None, **options: Any) -> None:
         from .._mcp.stdio import serve_stdio
     # The SDK logs each request that it refuses, and the client has been told already.
     logging.getLogger("mcp").setLevel(logging.ERROR)
-    tasks = _tasks(source, options, one=address is None)
+    is_app = split_name(source) or not (source.suffix or source.is_file())
+    tasks = _app(source, options) if is_app else _tasks(source, options, one=address is None)
     if address is None:
         serve_stdio(tasks.start(None))
     else:
@@ -113,7 +132,16 @@ def command(source: Path, port: int | None, **options: Any) -> None:
         summary(f"Wrote {written} to {file.path}", facts)
 
 
+def _app(source: Path, options: dict[str, Any]) -> ServedTasks:
+    from .._authoring.checking import load_app
+
+    _refuse_given(_FOR_TASKS, f"is for a task file, and {source} is not one")
+    catalog = load_app(source, asset_dir=options["asset_dir"])._catalog
+    return served_app(catalog, options["data"], options["seed"], options["max_calls"])
+
+
 def _tasks(source: Path, options: dict[str, Any], *, one: bool) -> ServedTasks:
+    _refuse_given(_FOR_APPS, "is for an app; a task file has its own start states")
     files = {name: options[name] for name in ("answers", "primitive_operation")}
     dataset = Dataset(source, **files)
     if one and options["task_id"] is None:

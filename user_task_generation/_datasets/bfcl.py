@@ -7,6 +7,7 @@ from msgspec import Struct
 from .._catalog.bfcl import Accepted, Function, standard_schema
 from .._catalog.tools import Tool
 from .._core.problems import invalid_file
+from .._core.task import Json
 from .._files.json_stream import convert_record, read_records
 from .._files.output import StrPath
 from .._grading.bfcl import BFCL
@@ -14,14 +15,21 @@ from .._grading.case import Case
 from .._grading.expected import from_bfcl
 from .._runtime.calls import Toolkit
 
+# Of the rows that we export: any number of calls, to any of several functions.
+CATEGORY = "parallel_multiple"
+
 
 class BfclRow(Struct, frozen=True):
-    """A question. Its tools' parameters are standard JSON Schema."""
+    """A question. Its tools' parameters are standard JSON Schema.
+
+    `task_id` is the id of the task that our export made it from.
+    """
 
     id: str
     query: str
     system: str | None
     tools: dict[str, Tool]
+    task_id: str | None = None
 
 
 class BfclAnswer(Struct, frozen=True):
@@ -40,6 +48,7 @@ class _StoredRow(Struct):
     id: str
     question: list[list[_BfclMessage]]
     function: list[Function]
+    task_id: Json = None
 
 
 def bfcl_cases(path: StrPath, answers: StrPath | None) -> Iterator[Case]:
@@ -59,7 +68,8 @@ def bfcl_cases(path: StrPath, answers: StrPath | None) -> Iterator[Case]:
                 for name, accepted in call.items()
             )
         yield Case(
-            id=row.id,
+            id=row.task_id or row.id,
+            alias=row.task_id and row.id,
             instruction=row.query,
             toolkit=Toolkit(row.tools.values(), check_values=False),
             own_tools=True,
@@ -82,7 +92,9 @@ def read_rows(path: StrPath) -> Iterator[BfclRow]:
             one.name: Tool(one.name, one.description, standard_schema(one.parameters))
             for one in row.function
         }
-        yield BfclRow(row.id, _said(messages, "user"), _said(messages, "system") or None, tools)
+        query, system = _said(messages, "user"), _said(messages, "system") or None
+        ours = row.id.startswith(f"{CATEGORY}_") and isinstance(row.task_id, str)
+        yield BfclRow(row.id, query, system, tools, row.task_id if ours else None)
 
 
 def read_answers(path: StrPath) -> Iterator[BfclAnswer]:

@@ -63,6 +63,7 @@ class Case(Struct, frozen=True, kw_only=True):
     """What the user asks, the tools on offer, and the ground truth.
 
     Attributes:
+        alias: another id that recorded calls may use: that of its row in our BFCL export.
         own_tools: whether the tools belong to this case, as a BFCL row's do, and not to an app.
         expected: None where the ground truth is unknown. For one of our tasks it has every step,
             implied ones too, so that its indexes are those of `task.steps`.
@@ -73,6 +74,7 @@ class Case(Struct, frozen=True, kw_only=True):
     """
 
     id: str
+    alias: str | None = None
     instruction: str
     toolkit: Toolkit
     own_tools: bool = False
@@ -91,8 +93,9 @@ class Case(Struct, frozen=True, kw_only=True):
         return self.toolkit.tools
 
     def start_app(self) -> RunningApp:
-        if self.data is not None and self.task is not None:
-            return RunningApp(self.toolkit, {}, self.data.open(self.task.start or 0))
+        if self.data is not None:
+            start = self.task and self.task.start
+            return RunningApp(self.toolkit, {}, self.data.open(start or 0))
         return RunningApp(self.toolkit, self._provided_states())
 
     def _provided_states(self) -> dict[str, int]:

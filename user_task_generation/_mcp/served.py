@@ -3,8 +3,12 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+import msgspec
 from msgspec import UNSET
+from msgspec.structs import replace
 
+from .._catalog.app import Catalog
+from .._catalog.tools import FINISH, tools_of
 from .._core.notices import notice
 from .._core.problems import TaskgenError
 from .._datasets.dataset import Dataset
@@ -15,6 +19,10 @@ from .._files.manifest import Manifest
 from .._files.replacing import check_output
 from .._files.scratch import input_hashes
 from .._grading.case import Case
+from .._grading.steps import STEPS
+from .._runtime.calls import Toolkit
+from .._runtime.data.app import DataApp
+from .._runtime.data.stored import StoredData
 from .transcript_file import TranscriptFile
 
 
@@ -98,3 +106,21 @@ def served_tasks(dataset: Dataset, task_id: str | None, out: Path, max_calls: in
         app=None if cases[0].own_tools else dataset.catalog.definition,
     )
     return ServedTasks(cases, options, TranscriptFile(out, manifest))
+
+
+def served_app(catalog: Catalog, data: Path | None, seed: int, max_calls: int) -> ServedTasks:
+    """A start state with no task: a person is the user, and nothing is graded or finished."""
+    tools = [tool for tool in tools_of(catalog).values() if tool != FINISH]
+    case = Case(
+        id=catalog.definition.name,
+        instruction="",
+        toolkit=Toolkit(tools),
+        expected=None,
+        scorer=STEPS,
+    )
+    if catalog.data or data:
+        app = DataApp(catalog)
+        start = app.read(data) if data else app.draw(seed)
+        stored = StoredData(catalog, [msgspec.json.encode(start.to_json())], start.now)
+        case = replace(case, data=stored, now=start.now, system=app.data.policy.strip() or None)
+    return ServedTasks([case], EpisodeOptions.scripted()._replace(max_calls=max_calls), None)

@@ -116,8 +116,8 @@ class Grades:
         ungradable, repeated = IdSample(), IdSample()
         self._without_calls = 0
         for case in cases:
-            query = "SELECT rowid, attempt, grade FROM lines WHERE task = ? ORDER BY rowid"
-            rows = database.execute(query, (case.id,)).fetchall()
+            query = "SELECT rowid, attempt, grade FROM lines WHERE task IN (?, ?) ORDER BY rowid"
+            rows = database.execute(query, (case.id, case.alias)).fetchall()
             self._without_calls += not rows
             trials = set()
             for position, (row, stored, graded) in enumerate(rows):
@@ -129,7 +129,7 @@ class Grades:
                 trials.add(attempt.trial)
                 verdict = _verdict(case, attempt)
                 trial = position if attempt.trial is None else attempt.trial
-                result = grade_from(case.id, trial, verdict)
+                result = grade_from(attempt.task_id, trial, verdict)
                 database.execute(
                     "UPDATE lines SET grade = ?, attempt = NULL WHERE rowid = ?",
                     (msgspec.json.encode(result), row),
