@@ -7,6 +7,6 @@ repos:
         entry: taskgen validate
         args: [--strict]
         language: system
-        files: '(?i)_primitive_operation(_composition)?\.json$|(^|/)code_task/[^/]+/([^/]+/)?[^/]+$'
+        files: '(?i)_(primitive_operation(_composition)?|data)\.json$|(^|/)code_task/[^/]+/([^/]+/)?[^/]+$'
         exclude: ^tests/
         require_serial: true

@@ -6,7 +6,10 @@ from support.apps import REPO
 from user_task_generation import generate, load_app, validate
 
 SUFFIX = "_primitive_operation.json"
-APPS = sorted(path.name.removesuffix(SUFFIX) for path in REPO.glob(f"asset/*/*{SUFFIX}"))
+WITH_DATA = {path.name.removesuffix("_data.json") for path in REPO.glob("asset/data/*")}
+APPS = sorted(
+    {path.name.removesuffix(SUFFIX) for path in REPO.glob(f"asset/*/*{SUFFIX}")} - WITH_DATA
+)
 
 
 def operations_of(name):

@@ -9,6 +9,7 @@ from ._core.version import __version__ as __version__
 
 _OFFERED = {
     "_authoring.checking": ["load_app"],
+    "_catalog.behavior_functions": ["register_behavior"],
     "_catalog.bfcl": ["Function"],
     "_catalog.app": ["App"],
     "_code_tasks.generation": ["CodeTaskSet", "generate_code_tasks"],

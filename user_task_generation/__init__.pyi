@@ -2,6 +2,7 @@
 
 from ._authoring.checking import load_app as load_app
 from ._catalog.app import App as App
+from ._catalog.behavior_functions import register_behavior as register_behavior
 from ._catalog.bfcl import Function as Function
 from ._code_tasks.generation import CodeTaskSet as CodeTaskSet
 from ._code_tasks.generation import generate_code_tasks as generate_code_tasks

@@ -8,7 +8,15 @@ from pathlib import Path
 from ._authoring.checking import checked_app
 from ._catalog.batch_config import read_batch_config
 from ._catalog.loading import kind_of, read_files
-from ._catalog.locating import COMPOSITIONS, PRIMITIVES, AppFiles, pair_of, split_name
+from ._catalog.locating import (
+    COMPOSITIONS,
+    DATA,
+    PRIMITIVES,
+    AppFiles,
+    is_named_as_data,
+    pair_of,
+    split_name,
+)
 from ._catalog.provider_limits import broken_limits
 from ._core.notices import notice
 from ._core.problems import InvalidFileError, Problem, invalid_file
@@ -22,7 +30,7 @@ _NAMING = "<app>_primitive_operation.json and <app>_primitive_operation_composit
 def validate(*paths: StrPath) -> list[Problem]:
     """Every problem in these asset files and folders, in order of file and line.
 
-    One file of an app stands for both, and one file of a code family for the family.
+    One file of an app stands for the app, and one file of a code family for the family.
     """
     return sorted(Survey(paths).problems)
 
@@ -75,12 +83,18 @@ class Survey:
             self._add_app(pair)
         elif path.exists() and (family := _family_of(path)):
             self.families.setdefault(family.resolve(), family)
+        elif path.exists() and is_named_as_data(path) and not _is_an_asset(path):
+            # pre-commit passes every file so named, and most belong to no app.
+            notice(f"{path} is no app's data file, and was not checked")
         else:
             value = Document.read(path).value
             if isinstance(value, dict) and "app_names" in value:
                 self.problems.update(read_batch_config(path).warnings)
             elif (kind := kind_of(value)) in self._unpaired:
                 self._unpaired[kind].append(path)
+            elif kind == DATA:
+                message = "no app goes with it; call it <app>_data.json, in the asset folder's data"
+                raise invalid_file(path, "no-partner", message)
             else:
                 message = "it holds no operations, compositions, code family or batch config"
                 raise invalid_file(path, "wrong-file", message)
@@ -99,6 +113,13 @@ class Survey:
                 f"can't tell which file goes with it; name the two alone, or call them {_NAMING}"
             )
             self.problems.update(invalid_file(path, "no-partner", message).problems)
+
+
+def _is_an_asset(path: Path) -> bool:
+    try:
+        return kind_of(Document.read(path).value) in (PRIMITIVES, COMPOSITIONS, DATA)
+    except InvalidFileError:
+        return False
 
 
 def _family_of(path: Path) -> Path | None:

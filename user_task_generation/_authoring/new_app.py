@@ -1,10 +1,10 @@
-"""Putting a new app's two files in an asset folder, with schemas for an editor."""
+"""Putting a new app's files in an asset folder, with schemas for an editor."""
 
 import json
 import os
 from pathlib import Path
 
-from .._catalog.locating import COMPOSITIONS, PRIMITIVES, AppFiles, Kind, apps_in, standard_files
+from .._catalog.locating import COMPOSITIONS, DATA, PRIMITIVES, AppFiles, apps_in, standard_files
 from .._core.notices import notice
 from .._core.problems import TaskgenError
 from .._core.task import Json
@@ -21,7 +21,7 @@ def vacant_files(name: str, asset_dir: Path) -> AppFiles:
     files = standard_files(name, asset_dir)
     namesakes = [app for app in apps_in(asset_dir).values() if app.name.lower() == name.lower()]
     for app in (*namesakes, files):
-        for path in (app.primitives, app.compositions):
+        for path in (app.primitives, app.compositions, app.data):
             if os.path.lexists(path):
                 raise TaskgenError(
                     f"{path} already exists, and nothing was written; "
@@ -30,29 +30,38 @@ def vacant_files(name: str, asset_dir: Path) -> AppFiles:
     return files
 
 
-def write_starter(name: str, asset_dir: Path) -> AppFiles:
+def write_starter(name: str, asset_dir: Path, *, with_data: bool = False) -> AppFiles:
     files = vacant_files(name, asset_dir)
     spoken = " ".join(word[:1].upper() + word[1:] for word in words_of(name)) or "the app"
-    operations, compositions = (
-        json.loads((_STARTER / file).read_text("utf-8").replace("APP_NAME", spoken))
-        for file in ("operations.json", "compositions.json")
-    )
-    write_app(files, asset_dir, operations, compositions)
+    folder = _STARTER / "with_data" if with_data else _STARTER
+    contents = {
+        path.stem: json.loads(path.read_text("utf-8").replace("APP_NAME", spoken))
+        for path in folder.glob("*.json")
+    }
+    write_app(files, asset_dir, **contents)
     return files
 
 
-def write_app(files: AppFiles, asset_dir: Path, operations: Json, compositions: Json) -> None:
-    """Write both files or neither."""
-    check_writable(files.primitives)
-    check_writable(files.compositions)
-    first = _with_schema(operations, PRIMITIVES, asset_dir)
-    second = _with_schema(compositions, COMPOSITIONS, asset_dir)
+def write_app(
+    files: AppFiles, asset_dir: Path, operations: Json, compositions: Json, data: Json = None
+) -> None:
+    """Write all the files or none. Without `data`, there is no data file."""
+    parts: dict[Path, tuple[Json, str]] = {
+        files.primitives: (operations, PRIMITIVES),
+        files.compositions: (compositions, COMPOSITIONS),
+    }
+    if data is not None:
+        parts[files.data] = (data, DATA)
+    for path in parts:
+        check_writable(path)
+    contents = {path: _with_schema(*part, asset_dir) for path, part in parts.items()}
     try:
-        for path, content in ((files.primitives, first), (files.compositions, second)):
+        for path, content in contents.items():
             with atomic_write(path) as file:
                 file.write(content)
     except BaseException:
-        files.primitives.unlink(missing_ok=True)
+        for path in list(contents)[:-1]:
+            path.unlink(missing_ok=True)
         raise
     bundled = {app.name.lower(): app for app in apps_in(BUNDLED_ASSETS).values()}
     namesake = bundled.get(files.name.lower())
@@ -60,14 +69,14 @@ def write_app(files: AppFiles, asset_dir: Path, operations: Json, compositions: 
         notice(f"this app hides the bundled app {namesake.name} for commands that use {asset_dir}")
 
 
-def _with_schema(value: Json, kind: Kind, asset_dir: Path) -> bytes:
+def _with_schema(value: Json, kind: str, asset_dir: Path) -> bytes:
     if isinstance(value, dict):
         rest = {key: member for key, member in value.items() if key != "$schema"}
         value = {"$schema": _schema_reference(kind, asset_dir), **rest}
     return f"{layout(value)}\n".encode()
 
 
-def _schema_reference(kind: Kind, asset_dir: Path) -> str:
+def _schema_reference(kind: str, asset_dir: Path) -> str:
     """A relative path to a copy of the schema, so that it holds offline and in any clone."""
     original = schema_path(kind)
     if original.parent == asset_dir.resolve().parent / "schemas":

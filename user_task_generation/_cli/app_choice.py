@@ -76,7 +76,12 @@ def choose_apps(options: dict[str, Any]) -> list[AppChoice]:
         return _from_config(config, asset_dir, options)
     if every:
         found = apps_in(asset_dir) or apps_in(BUNDLED_ASSETS)
-        return [AppChoice(name, partial(AppFiles, *pair)) for name, pair in found.items()]
+        # An app that holds data may have no compositions, and serve only for `replay`.
+        return [
+            AppChoice(name, partial(AppFiles, *pair))
+            for name, pair in found.items()
+            if pair.compositions.exists() or not pair.data.exists()
+        ]
 
     def locate(app: str | Path, compositions: Path | None = None) -> AppFiles:
         found = locate_app(app, compositions, asset_dir)

@@ -20,6 +20,7 @@ _COMMANDS = {
     "compose": ("compose", "Add valid compositions to an app."),
     "validate": ("validate", "Report every problem in asset files."),
     "preview": ("preview", "Show a few tasks of an app."),
+    "replay": ("replay", "Run calls on an app that holds data, and show what changed."),
     "generators": ("generators", "List the argument generators, with samples."),
     "generate": ("generate", "Write tasks that carry their own ground truth."),
     "verify": ("verify", "Keep the tasks that work on the real app. It makes real changes."),

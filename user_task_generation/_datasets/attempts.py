@@ -60,9 +60,15 @@ def listed_attempts(attempts: object) -> list[tuple[int, RecordedAttempt]]:
     return listed
 
 
-def _attempt(record: Json, path: StrPath, line: int) -> RecordedAttempt:
+def with_plain_calls(record: Json) -> Json:
+    """A line whose `calls` are in our shape, from any library's calls or messages."""
     if isinstance(record, dict):
         calls = record["calls"] if "calls" in record else calls_in(record.get("messages"))
         if isinstance(calls, list | tuple):
             record["calls"] = plain_calls(calls)
+    return record
+
+
+def _attempt(record: Json, path: StrPath, line: int) -> RecordedAttempt:
+    record = with_plain_calls(record)
     return convert_record(record, RecordedAttempt, path=path, line=line, what=_SHAPE)

@@ -42,6 +42,12 @@ class Document:
     def warning(self, at: Pointer, code: str, message: str, *, key: bool = False) -> None:
         self._report(self._offset(at, key), "warning", code, message)
 
+    def place(self, at: Pointer) -> str:
+        """The file and the line of a value; or its path, if the document has no text."""
+        if not self.text:
+            return f"{self.name}, {'.'.join(map(str, at))}"
+        return f"{self.name}:{bisect_right(self._line_starts, self._offset(at, False))}"
+
     def raise_errors(self) -> None:
         if any(problem.severity == "error" for problem in self.problems):
             raise InvalidFileError(sorted(set(self.problems)))

@@ -58,7 +58,10 @@ def _warn_of_ending(path: StrPath, endings: Sequence[str]) -> None:
 def _kind_of(path: Path) -> str | None:
     if not path.exists():
         return None
-    if path.name.lower().endswith(_ASSET_ENDINGS):
+    name = path.name.lower()
+    if name.endswith(_ASSET_ENDINGS) or (
+        name.endswith("_data.json") and path.parent.name == "data"
+    ):
         return "asset"
     # A damaged manifest is mended by writing its file again.
     with suppress(InvalidFileError):

@@ -1,6 +1,7 @@
 """Having other processes draft the blocks. They get a recipe, and need none of the app's files."""
 
 import pickle
+import sys
 import threading
 from collections.abc import Callable
 from functools import lru_cache
@@ -9,6 +10,7 @@ from typing import NamedTuple, Protocol
 
 import msgspec
 
+from .._catalog.behavior_functions import BEHAVIOR_FUNCTIONS
 from .._catalog.loading import runnable_catalog
 from .._core.problems import TaskgenError
 from .._files.manifest import AppDefinition, package_versions
@@ -40,13 +42,19 @@ class WorkerPool(Protocol):
 
 
 def write_recipe(definition: AppDefinition, settings: Settings) -> bytes:
-    """Plug-in files travel as text, and other generators of the user's by reference."""
+    """Plug-in files travel as text, and the user's other functions by reference."""
     text = msgspec.json.encode(definition)
     named = {n: one for n, one in ARGUMENT_GENERATORS.items() if msgspec.json.encode(n) in text}
+    behaviors = {n: one for n, one in BEHAVIOR_FUNCTIONS.items() if msgspec.json.encode(n) in text}
+    modules = {
+        name: getattr(sys.modules.get(one.__module__), "__file__", None)
+        for name, one in behaviors.items()
+    }
     plugins = [
         plugin
         for plugin, added in LOADED_PLUGINS.items()
-        if any(named.get(name) is one for name, one in added.items())
+        if plugin.path in modules.values()
+        or any(named.get(name) is one for name, one in added.items())
     ]
     from_plugins = {name for plugin in plugins for name in LOADED_PLUGINS[plugin]}
     others = {
@@ -54,11 +62,13 @@ def write_recipe(definition: AppDefinition, settings: Settings) -> bytes:
         for name, one in named.items()
         if name not in from_plugins and not (isinstance(one, Builtin) and one.__name__ == name)
     }
+    paths = {plugin.path for plugin in plugins}
+    functions = {name: one for name, one in behaviors.items() if modules[name] not in paths}
     try:
-        rest = pickle.dumps((definition, settings, plugins, others))
+        rest = pickle.dumps((definition, settings, plugins, others, functions))
     except (pickle.PicklingError, AttributeError, TypeError) as error:
         raise TaskgenError(
-            f"workers can't be sent one of the generators {', '.join(others)} ({error}); "
+            f"workers can't be sent one of {', '.join(others | functions)} ({error}); "
             "define it at the top of a module or in a plug-in file, or use one worker"
         ) from error
     return pickle.dumps((package_versions(), rest))
@@ -81,10 +91,11 @@ def _drafter(recipe: bytes) -> Drafter:
     if versions != package_versions():
         raise TaskgenError(f"it has {package_versions()}; install {versions}, as here")
     try:
-        definition, settings, plugins, others = pickle.loads(rest)
+        definition, settings, plugins, others, functions = pickle.loads(rest)
     except (ImportError, AttributeError) as error:
         raise TaskgenError(f"it can't import a generator ({error}); use a plug-in file") from error
     for plugin in plugins:
         run_plugin(plugin)
     ARGUMENT_GENERATORS.update(others)
+    BEHAVIOR_FUNCTIONS.update(functions)
     return Drafter(runnable_catalog(definition), settings)

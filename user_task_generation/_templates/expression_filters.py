@@ -9,6 +9,7 @@ from functools import wraps
 
 from .._core.problems import suggest
 from .._core.task import Json
+from .arithmetic_text import is_arithmetic
 from .context import RenderContext
 from .expression_operators import EQUALITY_TESTS, PRESENCE_TESTS, TESTS, add, checked_number
 from .expression_values import (
@@ -35,6 +36,7 @@ RANDOM_FILTERS = frozenset(["choose", "random", "sample"])
 # These have no value for an empty list, which `default` and `is defined` may allow for.
 ONE_ITEM_FILTERS = frozenset(["first", "last", "max", "min"])
 DEFAULT_FILTERS = ("default", "d")
+_TESTS = {**TESTS, "arithmetic": is_arithmetic}
 _NUMBER = re.compile(r"\s*[-+]?(\d{1,100}(\.\d{0,100})?|\.\d{1,100})\s*", re.ASCII)
 
 
@@ -46,10 +48,10 @@ def find_filter(name: Json) -> Filter:
 
 
 def find_test(name: Json) -> Filter:
-    if name not in TESTS:
-        hint = suggest(str(name), [*TESTS, *PRESENCE_TESTS])
+    if name not in _TESTS:
+        hint = suggest(str(name), [*_TESTS, *PRESENCE_TESTS])
         raise TemplateError(f'there is no test "{name}"{hint}', "unknown-filter")
-    return TESTS[name]
+    return _TESTS[name]
 
 
 def _column(items: Sequence[Json], attribute: Json, *, may_be_absent: bool = False) -> list[Json]:

@@ -167,16 +167,6 @@ def _is_moment(has_day: bool, has_time: bool) -> Callable[[RenderContext, Json],
     return test
 
 
-# Those that Jinja lacks, which templates have too.
-EXTRA_TESTS: dict[str, Callable[..., Json]] = {
-    "contains": lambda context, whole, item: is_in(context, item, whole),
-    "date": _is_moment(True, False),
-    "datetime": _is_moment(True, True),
-    "endswith": ends_with,
-    "matches": matches,
-    "startswith": starts_with,
-    "time": _is_moment(False, True),
-}
 EQUALITY_TESTS = ("eq", "==", "equalto")
 # `defined` and `undefined` are not here, since they take a value that may be absent.
 TESTS: dict[str, Callable[..., Json]] = {
@@ -186,7 +176,13 @@ TESTS: dict[str, Callable[..., Json]] = {
     **dict.fromkeys(["le", "<="], COMPARISONS["lteq"]),
     **dict.fromkeys(["gt", ">", "greaterthan"], COMPARISONS["gt"]),
     **dict.fromkeys(["ge", ">="], COMPARISONS["gteq"]),
-    **EXTRA_TESTS,
+    "contains": lambda context, whole, item: is_in(context, item, whole),
+    "date": _is_moment(True, False),
+    "datetime": _is_moment(True, True),
+    "endswith": ends_with,
+    "matches": matches,
+    "startswith": starts_with,
+    "time": _is_moment(False, True),
     "boolean": lambda context, value: isinstance(value, bool),
     "divisibleby": lambda context, value, by: ARITHMETIC["%"](context, value, by) == 0,
     "even": lambda context, value: as_integer(value, "even") % 2 == 0,

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable
 
 from .._core.task import Json
+from .arithmetic_text import calculate
 from .context import RenderContext
 from .expression_operators import ends_with, matches, starts_with
 from .expression_values import (
@@ -116,6 +117,7 @@ def _sample(context: RenderContext, options: Json, count: Json) -> list[Json]:
 VALUE_FILTERS: dict[str, Callable[..., Json]] = {
     "all": lambda context, items: all(as_items(context, items, "all")),
     "any": lambda context, items: any(as_items(context, items, "any")),
+    "calculate": calculate,
     "ceil": lambda context, number: math.ceil(as_number(number, "ceil")),
     "combinations": _combinations,
     "count_of": _count_of,

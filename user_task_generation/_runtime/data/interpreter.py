@@ -55,6 +55,9 @@ class AuthorError(TemplateError):
         super().__init__(message, code)
         self.node = node
 
+    def with_place(self) -> str:
+        return f"{self.node.document.place(self.node.at)}: {self}"
+
 
 def at_place(node: Node, run: Callable[[Json, RenderContext], Json]) -> Closure:
     """`run`, with any fault in it turned into an AuthorError at `node`."""

@@ -7,8 +7,12 @@ from ..._core.task import Json
 from ..._templates.context import RenderContext
 from ..._templates.expression_values import ABSENT, copy_value, describe, member_of, no_member
 from ..._templates.limits import TemplateError
+from .search import count_steps
 from .start import Record, StartState, containers_in, scalars_in
 from .tables import LiveTable
+
+# For each list and object, since storing one costs several times what a statement does.
+_STEPS_TO_STORE = 4
 
 
 class Transaction(dict[str, Json]):
@@ -170,7 +174,9 @@ class Transaction(dict[str, Json]):
                 self._set_aside[name] = self.pop(name)
 
     def _hold(self, value: Json, place: tuple[str, Json]) -> None:
-        self._writable.update((id(part), (*place, part)) for part in containers_in(value))
+        for part in containers_in(value):
+            count_steps(self.context, _STEPS_TO_STORE)
+            self._writable[id(part)] = (*place, part)
         if self._written_values is not None:
             self._written_values |= scalars_in(value)
 
