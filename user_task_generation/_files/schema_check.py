@@ -3,6 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
+from .._core.json_schema import compile_schema
 from .._core.problems import suggest
 from .._core.task import Json, json_type
 from .bundled import load_schema
@@ -40,11 +41,14 @@ def check_schema(document: Document, schema_name: str) -> set[Pointer]:
     An unknown key is a warning and leaves its object sound. A subschema may set `x-code` and
     `x-mend` to name and explain its own failure.
     """
-    from jsonschema import Draft202012Validator
-
     if isinstance(document.value, dict):
         check_version(document.value.get("$format_version"), schema_name, document.name)
     faulty: set[Pointer] = set()
+    # jsonschema is far slower, and is needed only to tell each fault's place and kind.
+    if compile_schema(load_schema(schema_name))(document.value) is None:
+        return faulty
+    from jsonschema import Draft202012Validator
+
     for error in Draft202012Validator(load_schema(schema_name)).iter_errors(document.value):
         at = tuple(error.absolute_path)
         schema: Json = error.schema
