@@ -78,6 +78,8 @@ def test_config_is_each_steps_setup_and_then_the_compositions(disk):
                 "func": "exact_match",
                 "expected": {"rules": {"expected": values["number"]}},
             },
+            "domain": "disk",
+            "steps": task["steps"],
         }
 
 

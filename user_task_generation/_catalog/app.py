@@ -9,6 +9,7 @@ from .._core.task import Json
 from .._files.manifest import AppDefinition
 from .composition_model import Composition
 from .data_model import DataModel
+from .desktop_model import DesktopKeys
 from .model import Operation
 
 
@@ -20,6 +21,8 @@ class Catalog(Struct, frozen=True):
     compositions: dict[str, Composition]
     inputs: dict[str, str]
     data: DataModel | None = None
+    # By operation.
+    desktop: dict[str, DesktopKeys] = {}
 
     @property
     def offers_finish(self) -> bool:

@@ -11,6 +11,7 @@ from .._templates.expression_json import ComputedPart
 from .._templates.json_template import JsonTemplate
 from .._templates.references import ReferencePart
 from ..argument_value_generator._binding import Binding
+from .desktop_model import NO_DESKTOP_KEYS, DesktopKeys
 from .model import Constraint, Operation, Types, Wording
 from .scenario_model import Scenario
 
@@ -204,6 +205,7 @@ class Composition(Struct, frozen=True):
     sound: bool
     node: Node
     scenario: Scenario | None = None
+    desktop: DesktopKeys = NO_DESKTOP_KEYS
 
     @property
     def has_groups(self) -> bool:

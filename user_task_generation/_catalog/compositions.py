@@ -7,6 +7,7 @@ from ..argument_value_generator._files import AssetFiles
 from .composition_model import Composition
 from .data_compositions import DataCompositionReader, check_needs_no_data
 from .data_model import DataModel
+from .desktop import composition_desktop, giving_what_is_open
 from .flow import check_deletions, check_states
 from .groups import read_body
 from .model import Operation
@@ -80,6 +81,8 @@ def _composition(
     instructions = [one for one in node.each("instruction") if one.value]
     wordings = read_wordings(instructions, variables.check)
     goals = read_wordings(node.each("goals"), variables.check)
+    desktop = composition_desktop(node, variables.check)
+    wordings, goals = giving_what_is_open(wordings, desktop), giving_what_is_open(goals, desktop)
     variables.check_wordings(wordings, "the instruction")
     variables.check_wordings(goals, "every goal")
     evaluator = None
@@ -107,6 +110,7 @@ def _composition(
         refuse_if=refuse_if,
         setup=tuple(read_json_template(entry, variables.check) for entry in node.each("setup")),
         evaluator=evaluator,
+        desktop=desktop,
         sound=whole and not has_errors_since(node, reported),
         node=node,
     )

@@ -2,6 +2,7 @@
 
 from .app import Catalog
 from .composition_model import Composition
+from .desktop import names_folders
 
 
 def task_format_version(catalog: Catalog) -> int:
@@ -12,6 +13,8 @@ def task_format_version(catalog: Catalog) -> int:
     is_newer = (
         catalog.offers_finish
         or bool(catalog.definition.apps)
+        or names_folders(catalog)
+        or any(one.desktop.opens for one in catalog.compositions.values())
         or any(map(_uses_newer_steps, catalog.compositions.values()))
         or any(
             operation.selects

@@ -15,6 +15,7 @@ from .behaviors import has_behaviors
 from .compositions import read_compositions
 from .data_checks import check_behaviors
 from .data_files import DataSource, read_data, statement_reader
+from .desktop import operation_desktop
 from .locating import COMPOSITIONS, DATA, PRIMITIVES, AppFiles
 from .operations import read_operations
 
@@ -145,7 +146,9 @@ def _build(app: AppDocuments) -> Reading:
         for document in documents
         if document.text
     }
-    return Reading(Catalog(definition, operations, compositions, inputs, data), documents, [])
+    desktop = {name: operation_desktop(operation) for name, operation in operations.items()}
+    catalog = Catalog(definition, operations, compositions, inputs, data, desktop)
+    return Reading(catalog, documents, [])
 
 
 def _root(document: Document | None, kind: str) -> Node | None:

@@ -44,6 +44,9 @@ from .options import PATH, parsed_by, seed_option, tools_option
 )
 @seed_option
 @click.option("--passed-only", is_flag=True, help="Of transcripts, keep only those that passed.")
+@click.option(
+    "--allow-unscored", is_flag=True, help="For waa, also write tasks that have no evaluator."
+)
 @tools_option
 def command(paths: tuple[Path, ...], out: Path, **options: Any) -> None:
     """Convert files of tasks, or of transcripts, for a trainer or a harness.

@@ -23,6 +23,7 @@ from .._files.task_file import TaskStream, manifest_of, read_tasks, spooled
 from .._grading.case import Case
 from .._runtime.calls import Toolkit
 from .bfcl import bfcl_cases
+from .desktop import DesktopPrompt
 from .tasks import data_case, needs_the_clock, task_case
 from .workloads import workload_cases
 
@@ -109,6 +110,10 @@ class Dataset:
     def toolkit(self) -> Toolkit:
         return Toolkit(tools_of(self.catalog).values())
 
+    @cached_property
+    def desktop_prompt(self) -> DesktopPrompt:
+        return DesktopPrompt(self.catalog)
+
     def tasks(self) -> Iterator[Task]:
         source = self._source
         return iter(source if isinstance(source, TaskStream) else read_tasks(source))
@@ -132,7 +137,7 @@ class Dataset:
         self.lacks_clock_for(task)
         if task.start is not None:
             return data_case(task, self.toolkit, self.now, self._data_for(task))
-        return task_case(task, self.toolkit, self.now)
+        return task_case(task, self.toolkit, self.now, self.desktop_prompt.for_task(task))
 
     def _data_for(self, task: Task) -> "StoredData":
         if self.data is None or not 0 <= (task.start or 0) < len(self.data):

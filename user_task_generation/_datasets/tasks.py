@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from .._runtime.data.stored import StoredData
 
 
-def task_case(task: Task, toolkit: Toolkit, now: datetime) -> Case:
+def task_case(task: Task, toolkit: Toolkit, now: datetime, system: str | None = None) -> Case:
     return Case(
         id=task.id,
         instruction=task.instruction,
@@ -29,6 +29,7 @@ def task_case(task: Task, toolkit: Toolkit, now: datetime) -> Case:
         any_order=task.any_order,
         kind=task.kind,
         answer=task.answer,
+        system=system,
         now=now,
         task=task,
     )

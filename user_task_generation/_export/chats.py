@@ -58,6 +58,8 @@ def obstacle(record: Task | Transcript, source: Source) -> str | None:
 def for_openai(record: Task | Transcript, source: Source) -> dict[str, Json]:
     if isinstance(record, Task):
         system = " ".join(filter(None, [_RULES, source.clock_for(record)]))
+        if desktop := source.desktop_prompt.for_task(record):
+            system += f"\n\n{desktop}"
         task_id, messages = record.id, demonstration(record, source) or []
     else:
         system = our_prompts().for_agent(source.now)

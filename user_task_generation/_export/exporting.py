@@ -23,7 +23,7 @@ from .._files.output import StrPath, atomic_write, pretty_json
 from .._files.replacing import check_output
 from .._files.scratch import scratch_database
 from .._files.task_file import TaskStream
-from .formats import CHAT_FORMATS, FORMATS, TASK_FORMATS
+from .formats import CHAT_FORMATS, FORMATS, TASK_FORMATS, WAA_WITH_UNSCORED
 from .sources import Source
 from .splitting import Splitter, name_the_parts, parse_split
 from .staging import KIND, staged
@@ -56,6 +56,7 @@ def export(
     split_by: str = "task",
     seed: int = 0,
     passed_only: bool = False,
+    allow_unscored: bool = False,
     primitive_operation: StrPath | None = None,
     on_progress: Callable[[int], None] | None = None,
 ) -> ExportResult:
@@ -64,7 +65,9 @@ def export(
     `out` is a file, or a folder for bfcl, waa and splits. The chat formats also take transcripts.
     `on_progress` is told the rows written so far.
     """
-    run = Export(paths, format, split, split_by, seed, passed_only, primitive_operation)
+    run = Export(
+        paths, format, split, split_by, seed, passed_only, primitive_operation, allow_unscored
+    )
     return run.write(Path(out), on_progress=on_progress)
 
 
@@ -80,6 +83,7 @@ class Export:
         seed: int,
         passed_only: bool,
         primitive_operation: StrPath | None,
+        allow_unscored: bool = False,
     ) -> None:
         if format not in FORMATS:
             raise TaskgenError(f'there is no format "{format}"{suggest(format, FORMATS)}')
@@ -94,9 +98,11 @@ class Export:
             raise TaskgenError(f"{talks[0]} holds transcripts, which only openai and trl take")
         if passed_only and not talks:
             raise TaskgenError("--passed-only is for transcripts, and these files hold tasks")
+        if allow_unscored and format != "waa":
+            raise TaskgenError(f"--allow-unscored is for the waa format, not {format}")
         self._inputs = [*files, *map(manifest_path, files)]
         self._inputs += [Path(primitive_operation)] if primitive_operation else []
-        self._name, self._format = format, FORMATS[format]
+        self._name, self._format = format, WAA_WITH_UNSCORED if allow_unscored else FORMATS[format]
         self._split_by, self._seed, self._passed_only = split_by, seed, passed_only
         self._written = dict.fromkeys(self._shares or [_WHOLE], 0)
         self._left_out: Counter[str] = Counter()
@@ -224,10 +230,11 @@ class Export:
 
     def _describe(self) -> Manifest:
         options = {"format": self._name, "split": self._shares, "split_by": self._split_by}
+        unscored = {"allow_unscored": True} if self._format is WAA_WITH_UNSCORED else {}
         return Manifest(
             kind=KIND,
             seed=self._seed,
-            options=options | {"passed_only": self._passed_only},
+            options=options | {"passed_only": self._passed_only} | unscored,
             inputs=self._hashes,
             counts={"written": self._written, "left_out": dict(sorted(self._left_out.items()))},
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -44,6 +45,7 @@ FORMATS = {
     ),
     "waa": Format(waa.example, waa.examples_and_index, waa.obstacle, "{}.json", "test_all.json"),
 }
+WAA_WITH_UNSCORED = FORMATS["waa"]._replace(obstacle=partial(waa.obstacle, allow_unscored=True))
 CHAT_FORMATS = ("openai", "trl")
 # Every command reads these back as tasks.
 TASK_FORMATS = ("json", "jsonl")

@@ -78,7 +78,8 @@ def bfcl_files(path: Path) -> Iterator[Write]:
 def _question(task: Task, source: Source) -> list[Message]:
     dated = any(moments_in([step.arguments for step in task.steps]))
     clock = source.clock_for(task) if dated else None
-    system = [{"role": "system", "content": clock}] if clock else []
+    told = " ".join(filter(None, [clock, source.desktop_prompt.for_task(task)]))
+    system = [{"role": "system", "content": told}] if told else []
     return [*system, {"role": "user", "content": task.instruction}]
 
 

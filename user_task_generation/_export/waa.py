@@ -8,57 +8,79 @@ from operator import itemgetter
 from pathlib import Path
 from typing import BinaryIO
 
-from .._catalog.composition_model import Composition, written_steps
-from .._core.problems import TaskgenError
+from .._catalog.composition_model import written_steps
+from .._catalog.desktop_model import NO_DESKTOP_KEYS, NOT_REPLAYABLE
+from .._core.problems import TaskgenError, needs_extra
 from .._core.seeding import fingerprint, stream
 from .._core.task import Json, Task
 from .._files.output import atomic_write, pretty_json
 from .._files.scratch import scratch_database
-from .._generation.walking import DrawnSteps
+from .._generation.walking import stored_values
 from .._templates.context import RenderContext
 from .._templates.json_template import JsonTemplate
 from .._templates.limits import TemplateError
+from .desktop.directives import DirectiveError, FileContent
+from .desktop.preparing import TaskDesktop
 from .sinks import Write
 from .sources import Source
 
 # Windows limits a whole path to 260 characters.
 _LONGEST_NAME = 120
 _DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
+# The harness can't load a task without an evaluator. This one compares two unequal constants.
+_UNSCORED = {
+    "scored": False,
+    "evaluator": {
+        "func": "exact_match",
+        "result": {"type": "rule", "rules": "unscored"},
+        "expected": {"type": "rule", "rules": {"expected": "scored"}},
+    },
+}
 
 
-def obstacle(task: Task, source: Source) -> str | None:
+def obstacle(task: Task, source: Source, *, allow_unscored: bool = False) -> str | None:
     composition = source.catalog.compositions.get(task.composition)
-    evaluator = composition.evaluator if composition else None
-    if composition is None or (evaluator is None and task.kind != "refusal"):
-        return "no evaluator"
+    if composition is None:
+        # Such as a task from CUA-Skill's generator, whose operations still have their own needs.
+        return source.unsaid(task) if allow_unscored else "no evaluator"
+    if NOT_REPLAYABLE in composition.node.get("tags", ()):
+        return "not replayable"
     if written_steps(task, composition) is None:
         return "steps differ from the composition's"
-    needed = evaluator.required if evaluator and task.kind != "refusal" else set()
-    if not needed <= _values(task, composition).keys():
-        if composition.branches:
-            return "its evaluator needs a step that was not drawn"
-        return "steps differ from the composition's"
+    if task.kind != "refusal":
+        if composition.evaluator is None:
+            if not allow_unscored and _evaluator_from_edits(task, source) is None:
+                return "no evaluator"
+        elif not composition.evaluator.required <= stored_values(task, composition).keys():
+            if not composition.branches:
+                return "steps differ from the composition's"
+            if not allow_unscored:
+                return "its evaluator needs a step that was not drawn"
     if task.withheld:
         return "an unstated value"
     return source.unsaid(task)
 
 
-def example(task: Task, source: Source) -> dict[str, Json]:
-    composition = source.catalog.compositions[task.composition]
-    specs = written_steps(task, composition) or []
-    values = _values(task, composition)
+def example(task: Task, source: Source) -> tuple[dict[str, Json], dict[str, FileContent]]:
+    """The example, and the files that it uploads."""
+    composition = source.catalog.compositions.get(task.composition)
+    values = stored_values(task, composition) if composition else {}
     context = RenderContext(random=stream(task.id, "setup"), now=source.now)
-    entries: list[Json] = []
-    try:
-        for spec, step in zip(specs, task.steps, strict=True):
-            entries += _rendered(spec.operation.setup, _present(step.arguments), context)
-        entries += _rendered(composition.setup, values, context)
-        # The harness passes such a task only if the agent gives up.
-        evaluator = {"func": "infeasible"}
-        if composition.evaluator and task.kind != "refusal":
-            evaluator = composition.evaluator.render(values, context)
-    except TemplateError as error:
-        raise TaskgenError(f"the setup or evaluator of {task.id} failed: {error}") from None
+    with _blaming(task.id):
+        desktop = _desktop(task, source)
+        entries = desktop.file_entries()
+        for step in task.steps:
+            operation = source.catalog.operations[step.primitive_operation]
+            entries += _rendered(operation.setup, _present(step.arguments), context)
+        entries += _rendered(composition.setup if composition else (), values, context)
+        entries += desktop.opening_entries()
+        if task.kind == "refusal":
+            # The harness passes such a task only if the agent gives up.
+            evaluator: Json = {"func": "infeasible"}
+        elif composition and composition.evaluator:
+            evaluator = next(iter(_rendered([composition.evaluator], values, context)), None)
+        else:
+            evaluator = desktop.evaluator()
     # The harness passes `parameters` as keywords, and fails without the key.
     entries = [{**entry, "parameters": entry.get("parameters", {})} for entry in entries]
     domain = _file_name(task.domain.lower())
@@ -70,8 +92,10 @@ def example(task: Task, source: Source) -> dict[str, Json]:
         "config": [entry for at, entry in enumerate(entries) if entry not in entries[:at]],
         "trajectory": "trajectories/",
         "related_apps": [domain],
-        "evaluator": evaluator,
-    }
+        **({"evaluator": evaluator} if evaluator else _UNSCORED),
+        "domain": task.domain,
+        "steps": task.steps,
+    }, desktop.files
 
 
 @contextmanager
@@ -79,16 +103,26 @@ def examples_and_index(index: Path) -> Iterator[Write]:
     with scratch_database() as ids:
         ids.execute("CREATE TABLE ids (domain, id)")
 
-        def write(row: Json) -> None:
-            folder = index.parent / "examples" / row["snapshot"]
-            folder.mkdir(parents=True, exist_ok=True)
-            with (folder / f"{row['id']}.json").open("xb") as file:
-                file.write(pretty_json(row))
+        def write(example_and_files: Json) -> None:
+            row, files = example_and_files
+            _write_new(
+                index.parent / f"examples/{row['snapshot']}/{row['id']}.json", pretty_json(row)
+            )
+            for name, content in files.items():
+                if not (index.parent / name).exists():
+                    with _blaming(row["id"]), needs_extra("desktop", "writing a task's files"):
+                        _write_new(index.parent / name, content.to_bytes())
             ids.execute("INSERT INTO ids VALUES (?, ?)", (row["snapshot"], row["id"]))
 
         yield write
         with atomic_write(index) as file:
             _write_index(ids.execute("SELECT domain, id FROM ids ORDER BY domain, rowid"), file)
+
+
+def _write_new(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("xb") as file:
+        file.write(content)
 
 
 def _write_index(rows: Iterator[tuple[str, str]], file: BinaryIO) -> None:
@@ -101,9 +135,29 @@ def _write_index(rows: Iterator[tuple[str, str]], file: BinaryIO) -> None:
     file.write(b"\n}\n")
 
 
-def _values(task: Task, composition: Composition) -> dict[str, Json]:
-    drawn = DrawnSteps.of_stored(written_steps(task, composition) or [])
-    return drawn.template_values(composition, [_present(step.arguments) for step in task.steps])
+@contextmanager
+def _blaming(task_id: str) -> Iterator[None]:
+    try:
+        yield
+    except (TemplateError, DirectiveError) as error:
+        raise TaskgenError(f"the setup or evaluator of {task_id} failed: {error}") from None
+
+
+def _desktop(task: Task, source: Source) -> TaskDesktop:
+    composition = source.catalog.compositions.get(task.composition)
+    return TaskDesktop(
+        task,
+        source.catalog,
+        composition.desktop if composition else NO_DESKTOP_KEYS,
+        stored_values(task, composition) if composition else {},
+        RenderContext(random=stream(task.id, "needs"), now=source.now),
+        folder=f"files/{_file_name(task.domain.lower())}",
+    )
+
+
+def _evaluator_from_edits(task: Task, source: Source) -> Json:
+    with _blaming(task.id):
+        return _desktop(task, source).evaluator()
 
 
 def _present(arguments: Mapping[str, Json]) -> dict[str, Json]:

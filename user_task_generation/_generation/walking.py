@@ -21,8 +21,9 @@ from .._catalog.composition_model import (
     Repeat,
     Slot,
     StepSpec,
+    written_steps,
 )
-from .._core.task import Json, OrderGroups
+from .._core.task import Json, OrderGroups, Task
 from .._templates.context import RenderContext
 from .._templates.expression_values import as_items, describe
 from .._templates.limits import TemplateError
@@ -266,3 +267,13 @@ class DrawnSteps:
 
     def _too_long(self, what: str) -> Redraw:
         return Redraw(self._node, "too-many-steps", f"a draft has over {what}; loop over less")
+
+
+def stored_values(task: Task, composition: Composition) -> dict[str, Json]:
+    """What a composition's own templates see of a finished task. A null is no value."""
+    filled = [
+        {name: value for name, value in step.arguments.items() if value is not None}
+        for step in task.steps
+    ]
+    drawn = DrawnSteps.of_stored(written_steps(task, composition) or [])
+    return drawn.template_values(composition, filled)

@@ -157,4 +157,6 @@ def functions_of(case: Case) -> tuple[Function, ...]:
 
 def _of_task(case: Case, task: Task, complete: Completer) -> Signature | None:
     query = complete(task)
-    return None if query is None else Signature(task.id, query, case.expected, task.composition)
+    if query is None:
+        return None
+    return Signature(task.id, query, case.expected, task.composition, system=case.system)

@@ -7,6 +7,7 @@ from typing import TypeAlias
 from .._core.task import Json
 from . import moments, wording
 from .context import RenderContext
+from .folders import FOLDER_FILTERS
 from .limits import TemplateError
 from .time_filters import TIME_FILTERS
 from .value_filters import VALUE_FILTERS
@@ -72,6 +73,7 @@ PURE_FILTERS: dict[str, Filter] = {
 }
 FILTERS: dict[str, Filter] = {
     **{name: _plain(function) for name, function in PURE_FILTERS.items()},
+    **FOLDER_FILTERS,
     **TIME_FILTERS,
     **VALUE_FILTERS,
     "choose": _choose,

@@ -18,7 +18,8 @@ ITEM = "item "
 # A reader can get the value back from what these filters print.
 KEEPS_THE_VALUE = frozenset(
     "article capitalize d default join list lower ordinal plural ps_quote quote spaced "
-    "spoken_datetime string title tojson trim upper".split()
+    "spoken_datetime string title tojson trim upper "
+    "in_folder spoken_folder spoken_path".split()
 )
 SHOWS_A_PART = frozenset(["basename", "decimals", "dirname", "spoken_date", "spoken_time"])
 
