@@ -192,6 +192,12 @@ def test_rephrasing_keeps_what_a_goal_gives_and_reveals_nothing():
             assert (str(value) in words) == (name not in (task.withheld or ()))
 
 
+def test_report_expects_no_dropped_launch_in_a_goal(cli):
+    write_calendar(it=BOOK)
+    cli("generate", "demo", "--num-tasks", 100, "--out", "t.json")
+    assert "launch steps" not in cli("report", "t.json").output
+
+
 def test_summary_counts_tasks_that_lost_a_step_but_no_value(cli):
     write_calendar(it=composition("Launch", "Room", "Undo"))
     flags = ["--num-tasks", 200, "--instruction-dropoff-prob-range", 0.3, "--out", "t.json"]

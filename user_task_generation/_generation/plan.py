@@ -60,7 +60,7 @@ class Plan:
         self._fillers = [compile_filler(step, branches=branches) for step in steps]
         self._step_writers = [compile_step_writer(step) for step in steps]
         self._drop = compile_dropoff(steps, settings)
-        goals = _uses_goals(composition, settings)
+        goals = uses_goals(composition, settings)
         self._request, self._hider = None, None
         if goals or composition.wordings:
             self._request = RequestWriter(composition, settings, goals=goals)
@@ -198,7 +198,7 @@ class Plan:
         return unstated
 
 
-def _uses_goals(composition: Composition, settings: Settings) -> bool:
+def uses_goals(composition: Composition, settings: Settings) -> bool:
     """Steps' sentences ask no question, so one with an answer has to have words of its own."""
     needs_words = not composition.wordings and (composition.answer or not composition.steps)
     return bool(composition.goals and (settings.prefers_goals or needs_words))

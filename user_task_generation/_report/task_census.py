@@ -8,6 +8,8 @@ import msgspec
 from .._catalog.app import Catalog
 from .._core.seeding import fingerprint
 from .._core.task import Json, Task
+from .._generation.plan import uses_goals
+from .._generation.settings import Settings
 from .findings import bounded, clip
 from .patterns import pattern_of, sentences_of
 from .sketches import Distinct, Frequent, Sample
@@ -27,11 +29,13 @@ class TaskCounts:
     `droppable` and `dropped` count the sentences that drop-off applies to, by kind of step.
     """
 
-    def __init__(self, catalog: Catalog | None, *, solvable: bool, seed: int) -> None:
+    def __init__(self, catalog: Catalog | None, settings: Settings, *, seed: int) -> None:
         self._operations = catalog.operations if catalog else {}
         compositions = catalog.compositions.values() if catalog else ()
-        self._own_words = {one.id for one in compositions if one.wordings}
-        self._solvable = solvable
+        self._own_words = {
+            one.id for one in compositions if one.wordings or uses_goals(one, settings)
+        }
+        self._solvable = settings.solvable
         self.tasks = self.with_unstated = 0
         self.domains: Counter[str] = Counter()
         self.operations: Counter[str] = Counter()

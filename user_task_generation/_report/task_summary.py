@@ -1,5 +1,7 @@
 """The figures of a report on tasks. docs/report.md describes each."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from .sketches import Estimate
@@ -12,6 +14,7 @@ class RunSummary(Struct, frozen=True):
     instruction_dropoff_prob_range: tuple[float, float] | None = None
     launch_app_instruction_dropoff_prob_range: tuple[float, float] | None = None
     solvable: bool = False
+    wording: Literal["goals", "steps", "auto"] = "auto"
     tasks: int | None = None
     # The compositions that the run drew from, which its options may have narrowed.
     compositions: dict[str, int] = {}

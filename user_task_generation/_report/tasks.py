@@ -8,7 +8,9 @@ import msgspec
 
 from .._catalog.app import Catalog
 from .._core.counting import count_of, share
+from .._core.probability import ProbabilityRange
 from .._core.task import Task
+from .._generation.settings import Settings
 from .findings import Report, ranked
 from .sketches import Distinct
 from .task_attention import find_attention
@@ -30,7 +32,9 @@ _SENTENCES_LISTED = 12
 def report_tasks(
     tasks: Iterable[Task], run: RunSummary, catalog: Catalog | None, *, seed: int
 ) -> Report:
-    census = TaskCounts(catalog, solvable=run.solvable, seed=seed)
+    dropoff = ProbabilityRange(*run.instruction_dropoff_prob_range or (0, 0))
+    settings = Settings(dropoff=dropoff, solvable=run.solvable, wording=run.wording)
+    census = TaskCounts(catalog, settings, seed=seed)
     for task in tasks:
         census.add(task)
     summary = _summarise(census, run, catalog)
