@@ -14,6 +14,8 @@ from .console import PARTIAL, Progress, summary, table
 from .options import asset_dir_option
 from .server_options import timeout_option
 
+_NO_DATA = "none, so tasks may fail on the real app; `taskgen verify` keeps those that work"
+
 
 @click.command("import")
 @click.argument("source", metavar="FILE")
@@ -50,17 +52,12 @@ def command(
     name, primitives, compositions = done.files
     summary(
         f"Wrote the app {name}, with {count_of(done.operations, 'operation')}",
-        {"operations": primitives, "compositions": compositions},
+        {"operations": primitives, "compositions": compositions, "data": _NO_DATA},
     )
     for heading, rows in (("Check these:", done.notes), ("Left out:", done.left_out)):
         if rows:
             click.echo(heading, err=True)
             table(rows)
-    click.echo(
-        "The app has no data, so its tasks may name things that the real one lacks. "
-        "`taskgen verify` keeps the tasks that work there.",
-        err=True,
-    )
     if done.left_out:
         raise click.exceptions.Exit(PARTIAL)
 
