@@ -15,7 +15,7 @@ from support.calendar import (
     write_calendar,
 )
 
-from user_task_generation import generate, load_app
+from user_task_generation import build_users, generate, load_app
 
 ROOM = labelled("Room", "r")
 TOO_BIG = composition("Launch", "Show", ROOM, "Undo", refuse_if="${r.seats} > 10")
@@ -110,6 +110,22 @@ def test_share_of_nothing_gives_no_refusal():
 )
 def test_mistake_is_found(it, codes):
     assert [code for _, code in codes_of(it)] == codes
+
+
+def test_workload_keeps_the_order_kind_and_answer_of_each_variation(cli):
+    invite = {"any_order": [{"repeat": [2, 4], "steps": [step("Invite")]}]}
+    length = composition("Show", goals="How long is {{ title }}?", answer="title | length")
+    write_calendar(invite=composition(invite), length=length, big=TOO_BIG)
+    cli("generate", "demo", "--num-tasks", 20, "--out", "t.json")
+    queries = list(build_users("t.json", users=2, tasks_per_user=10, sessions=3))
+    assert {one.kind for one in queries if one.perturbed} == {"change", "question", "refusal"}
+    for one in queries:
+        if one.query.startswith("Invite"):
+            assert one.any_order == (tuple((at,) for at in range(one.query.count("Invite"))),)
+        elif one.query.startswith("How"):
+            assert one.answer == len(one.query.split()[-1]) - 1
+        else:
+            assert (one.kind == "refusal") == (int(one.query.split("Book ")[1].split()[0]) > 10)
 
 
 def test_waa_export_marks_a_refusal_infeasible(cli):

@@ -15,7 +15,7 @@ from .._catalog.bfcl import Function
 from .._core.notices import notice
 from .._core.problems import TaskgenError
 from .._core.seeding import fingerprint, stream
-from .._core.task import Task
+from .._core.task import Json, OrderGroups, Task, TaskKind
 from .._files.scratch import IdSample, no_scratch_space
 from .._grading.case import Case
 from .._grading.expected import ExpectedCall
@@ -33,6 +33,9 @@ class Signature(Struct, frozen=True):
     composition: str | None = None
     functions: tuple[Function, ...] | None = None
     system: str | None = None
+    any_order: OrderGroups = ()
+    kind: TaskKind | None = None
+    answer: Json = None
 
 
 class Pool:
@@ -159,4 +162,13 @@ def _of_task(case: Case, task: Task, complete: Completer) -> Signature | None:
     query = complete(task)
     if query is None:
         return None
-    return Signature(task.id, query, case.expected, task.composition, system=case.system)
+    return Signature(
+        task.id,
+        query,
+        case.expected,
+        task.composition,
+        system=case.system,
+        any_order=task.any_order,
+        kind=task.kind,
+        answer=task.answer,
+    )

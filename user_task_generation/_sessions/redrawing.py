@@ -22,9 +22,9 @@ class Redrawer:
     def __init__(self, catalog: Catalog, now: datetime, launch_dropoff: ProbabilityRange) -> None:
         # Solvable, so that a query states every step and value that its expected calls need.
         settings = Settings(launch_dropoff=launch_dropoff, solvable=True, now=now)
-        self._now = now
+        self._now, has_kinds = now, catalog.offers_finish
         self._plans = {
-            name: Plan(catalog.definition.name, composition, settings)
+            name: Plan(catalog.definition.name, composition, settings, offers_finish=has_kinds)
             for name, composition in catalog.compositions.items()
             if any(isinstance(f, Generated) for s in composition.steps for f in s.fills.values())
         }
@@ -43,6 +43,14 @@ class Redrawer:
             except Redraw:
                 continue
             calls = tuple(ExpectedCall(s.primitive_operation, s.arguments) for s in draft.steps)
-            if calls != signature.expected and draft.instruction != signature.query:
-                return replace(signature, query=draft.instruction, expected=calls)
+            # A refusal stays one, which keeps their share. Its values are not in its calls.
+            differs = calls != signature.expected or draft.kind == "refusal"
+            if differs and draft.kind == signature.kind and draft.instruction != signature.query:
+                return replace(
+                    signature,
+                    query=draft.instruction,
+                    expected=calls,
+                    any_order=draft.any_order,
+                    answer=draft.answer,
+                )
         return None

@@ -8,11 +8,12 @@ from typing import Protocol
 from msgspec import Struct
 
 from .._catalog.bfcl import Function
+from .._catalog.format_version import task_format_version
 from .._core.notices import notice
 from .._core.probability import ProbabilityRange
 from .._core.problems import TaskgenError, invalid_file
 from .._core.seeding import stream
-from .._core.task import Json
+from .._core.task import Json, OrderGroups, TaskKind
 from .._datasets.dataset import Dataset
 from .._files.manifest import Manifest, write_manifest
 from .._files.output import StrPath, atomic_write, json_line
@@ -43,6 +44,9 @@ class Query(Struct, frozen=True, kw_only=True, omit_defaults=True):
     rules: Rules
     expected_calls: tuple[ExpectedCall, ...] | None = None
     functions: tuple[Function, ...]
+    any_order: OrderGroups = ()
+    kind: TaskKind | None = None
+    answer: Json = None
 
 
 class _Vary(Protocol):
@@ -108,6 +112,7 @@ class Workload:
         self._rules, self._functions = first.scorer.name, functions_of(first)
         catalog = dataset.catalog if first.task else None
         self._app = catalog.definition if catalog else None
+        self._format_version = task_format_version(catalog) if catalog else 1
         self._vary = self._varier(dataset) if options.perturb_prob else None
         complete = Completer(catalog, first.now) if catalog else None
         self._pool = Pool(chain([first], cases), complete, answered=answers is not None)
@@ -206,6 +211,9 @@ class Workload:
                     rules=self._rules,
                     expected_calls=signature.expected,
                     functions=self._functions if self._app else signature.functions or (),
+                    any_order=signature.any_order,
+                    kind=signature.kind,
+                    answer=signature.answer,
                 )
 
     def _manifest(self) -> Manifest:
@@ -224,6 +232,7 @@ class Workload:
         }
         return Manifest(
             kind="workload",
+            format_version=self._format_version,
             seed=self._seed,
             options=options,
             inputs=input_hashes(tasks=tasks, answers=answers),
