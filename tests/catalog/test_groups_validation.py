@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.apps import composition, step
-from support.calendar import codes_of, labelled, mapped, problems_of
+from support.calendar_app import codes_of, labelled, mapped, problems_of
 
 LAUNCH, CLOSE, PRINT, UNDO = map(step, ["Launch", "Close", "Print", "Undo"])
 ADD, TEAM = labelled("Add", "a"), labelled("Team", "t")

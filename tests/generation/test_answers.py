@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from support.apps import composition, step
-from support.calendar import (
+from support.calendar_app import (
     calls,
     codes_of,
     labelled,

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from support.apps import composition, integer, operation, step, write_app
-from support.calendar import calls, gaps, labelled, mapped, tasks_of, values, write_calendar
+from support.calendar_app import calls, gaps, labelled, mapped, tasks_of, values, write_calendar
 
 from user_task_generation import generate, load_app
 
