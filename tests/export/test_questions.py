@@ -20,7 +20,8 @@ def calls_of(task):
 @pytest.mark.parametrize("kind", ["inspect", "bfcl"])
 def test_single_turn_formats_leave_out_and_count_tasks_with_gaps(gappy, rows, kind):
     done = export("mail.jsonl", "out", format=kind)
-    assert [row["id"] for row in rows(done.files["all"])] == [task["id"] for task in whole(gappy)]
+    ids = [row["task_id" if kind == "bfcl" else "id"] for row in rows(done.files["all"])]
+    assert ids == [task["id"] for task in whole(gappy)]
     dropped = sum(task["dropped_steps"] not in ([], [0]) for task in gappy)
     unstated = len(gappy) - len(whole(gappy)) - dropped
     assert done.left_out == {"a dropped step": dropped, "an unstated value": unstated}
@@ -64,6 +65,15 @@ def test_bfcl_passes_our_grader_with_the_calls_that_were_asked_for(cli, gappy, r
     for task, row in zip(whole(gappy), rows(QUESTIONS), strict=True):
         offered = [function["name"] for function in row["function"]]
         assert ("MailLaunch" in offered) == (not task["dropped_steps"])
+
+
+def test_bfcl_ids_are_a_category_and_a_number_and_grade_takes_those_too(cli, gappy, rows):
+    export("mail.jsonl", "out", format="bfcl")
+    ids = [f"parallel_multiple_{number}" for number in range(len(whole(gappy)))]
+    assert [row["id"] for row in rows(QUESTIONS)] == [row["id"] for row in rows(ANSWERS)] == ids
+    calls = [calls_of(task)[len(task["dropped_steps"]) :] for task in whole(gappy)]
+    assert graded(cli, rows, dict(zip(ids, calls, strict=True))) == [True] * len(ids)
+    assert [row["task_id"] for row in rows("grades.jsonl")] == ids
 
 
 def test_bfcl_has_its_own_types_and_nests_alternatives(cli, make_tasks, rows):

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from .._core.counting import count_of, share
+from .._core.notices import notice
 from .._export.exporting import SPLIT_BY, Export
 from .._export.formats import FORMATS
 from .._export.splitting import parse_split
@@ -21,7 +22,7 @@ from .options import PATH, parsed_by, seed_option, tools_option
     type=PATH,
     metavar="PATH",
     required=True,
-    help="The file to write; a folder for bfcl, waa and splits.",
+    help="The file to write; a folder for bfcl, waa, tau2 and splits.",
 )
 @click.option(
     "--format",
@@ -72,3 +73,8 @@ def command(paths: tuple[Path, ...], out: Path, **options: Any) -> None:
         facts["seed"] = str(options["seed"])
     place = f"in {count_of(len(split), 'part')}" if split else f"to {out}"
     summary(f"Wrote {count_of(written, 'row')} of {options['format']} {place}", facts)
+    if options["format"] == "trl":
+        notice(
+            "for TRL's SFTTrainer, set max_length=None, since its default cuts rows off before "
+            "their calls, and use a chat template that has tools; integrations.trl.check_sft checks"
+        )

@@ -62,7 +62,7 @@ def export(
 ) -> ExportResult:
     """Write the tasks of one file or `TaskStream`, or of several, in flat memory, all or nothing.
 
-    `out` is a file, or a folder for bfcl, waa and splits. The chat formats also take transcripts.
+    `out` is a file, or a folder for bfcl, waa, tau2 and splits. Chat formats also take transcripts.
     `on_progress` is told the rows written so far.
     """
     run = Export(
@@ -151,10 +151,13 @@ class Export:
         if beside:
             record, pattern = out.with_suffix(f".{KIND}"), f"{out.stem}.{pattern}"
         names = {part: part.join(pattern.rsplit("{}", 1)) for part in self._shares or ()}
-        names = names or {_WHOLE: str(whole)}
+        names = names or {_WHOLE: pattern.format(_WHOLE) if self._format.assemble else str(whole)}
         with staged(record, self._describe, inputs=self._inputs) as folder:
             files = {part: folder / name for part, name in names.items()}
             self._write_rows(files, count, with_manifests=self._name in TASK_FORMATS)
+            if self._format.assemble:
+                self._format.assemble(files, self._sources, folder / str(whole))
+                names = dict.fromkeys(names, str(whole))
             if not whole and not beside:
                 name_the_parts(folder, {part: names[part] for part in names if self._written[part]})
         return {part: record.with_name(name) for part, name in names.items()}

@@ -1,13 +1,13 @@
 """Every format: which records it takes, the row that it makes of one, and its files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._core.task import Json
-from . import chats, questions, tables, waa
+from . import chats, questions, tables, tau2, waa
 from .sinks import Write, json_lines, json_list
 from .sources import Source
 
@@ -19,6 +19,7 @@ class Format(NamedTuple):
         obstacle: why a record has to be left out; None if it need not be.
         file_name: of a part of a split, which fills the braces.
         whole: for a format that always takes a folder, the name of its file without a split.
+        assemble: for a format whose parts share the file `whole`, makes that from the parts' files.
     """
 
     row: Callable[[Any, Source], Json]
@@ -26,6 +27,7 @@ class Format(NamedTuple):
     obstacle: Callable[[Any, Source], str | None] = lambda record, source: None
     file_name: str = "{}.jsonl"
     whole: str | None = None
+    assemble: Callable[[Mapping[str, Path], Sequence[Source], Path], None] | None = None
 
 
 FORMATS = {
@@ -44,6 +46,7 @@ FORMATS = {
         whole="BFCL_v4_taskgen.json",
     ),
     "waa": Format(waa.example, waa.examples_and_index, waa.obstacle, "{}.json", "test_all.json"),
+    "tau2": Format(tau2.row, obstacle=tau2.obstacle, whole="tasks.json", assemble=tau2.assemble),
 }
 WAA_WITH_UNSCORED = FORMATS["waa"]._replace(obstacle=partial(waa.obstacle, allow_unscored=True))
 CHAT_FORMATS = ("openai", "trl")

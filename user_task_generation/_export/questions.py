@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 from .._catalog.bfcl import LEFT_OUT
 from .._catalog.tools import Tool
 from .._core.task import Json, Step, Task
+from .._datasets.bfcl import CATEGORY
 from .._datasets.tasks import moments_in
 from .._models.protocol import Message
 from .sinks import Write, json_lines, json_text
@@ -23,7 +25,8 @@ _BFCL_TYPES = {
 
 
 def obstacle(task: Task, source: Source) -> str | None:
-    return source.unsaid(task)
+    # Its calls take values from earlier replies, which a single turn never sees.
+    return "data to look up" if task.start is not None else source.unsaid(task)
 
 
 def for_inspect(task: Task, source: Source) -> dict[str, Json]:
@@ -64,15 +67,26 @@ def for_bfcl(task: Task, source: Source) -> tuple[Json, Json]:
         for step in asked
     ]
     return (
-        {"id": task.id, "question": [_question(task, source)], "function": offered},
-        {"id": task.id, "ground_truth": calls},
+        {"task_id": task.id, "question": [_question(task, source)], "function": offered},
+        {"task_id": task.id, "ground_truth": calls},
     )
 
 
 @contextmanager
 def bfcl_files(path: Path) -> Iterator[Write]:
+    """BFCL's runner sorts by the number in an id, and picks its checker by the rest.
+
+    It also looks in ids for words such as "live" and "java", so they hold none of ours.
+    """
+    ids = ({"id": f"{CATEGORY}_{number}"} for number in count())
     with json_lines(path) as ask, json_lines(path.parent / "possible_answer" / path.name) as answer:
-        yield lambda row: (ask(row[0]), answer(row[1]))
+
+        def write(row: tuple[Json, Json]) -> None:
+            key = next(ids)
+            ask(key | row[0])
+            answer(key | row[1])
+
+        yield write
 
 
 def _question(task: Task, source: Source) -> list[Message]:
