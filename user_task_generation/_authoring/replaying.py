@@ -39,10 +39,14 @@ class ReplayedLine(NamedTuple):
 
 
 def replayable_catalog(files: AppFiles) -> Catalog:
-    """Raises InvalidFileError. Compositions play no part in a replay, and nor do their faults."""
+    """Raises InvalidFileError. Of the compositions, only their `apps` matter to a replay."""
     reading = read_files(files)
     try_start_state(reading.catalog)
-    problems = [one for one in reading.problems() if one.file != str(files.compositions)]
+    problems = [
+        one
+        for one in reading.problems()
+        if one.file != str(files.compositions) or one.code in ("unknown-app", "shared-name")
+    ]
     if any(problem.severity == "error" for problem in problems):
         raise InvalidFileError(problems)
     return reading.catalog

@@ -4,19 +4,22 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from .._core.problems import InvalidFileError, Problem, TaskgenError
+from .._core.problems import Problem, TaskgenError
 from .._core.task import Json
 from .._files.document import Document
 from .._files.manifest import AppDefinition
 from .._files.node import Node
-from ..argument_value_generator._files import AssetFiles
 from .app import Catalog
+from .app_documents import AppDocuments, documents_of_definition, documents_of_files, has_tables
 from .behaviors import has_behaviors
 from .compositions import read_compositions
 from .data_checks import check_behaviors
 from .data_files import DataSource, read_data, statement_reader
+from .data_model import DataModel
 from .desktop import operation_desktop
+from .joining import join_operations, joined_names
 from .locating import COMPOSITIONS, DATA, PRIMITIVES, AppFiles
+from .model import Operation
 from .operations import read_operations
 
 _NOUNS = {
@@ -25,16 +28,6 @@ _NOUNS = {
     DATA: "an app's data",
     "tasks": "tasks",
 }
-
-
-class AppDocuments(NamedTuple):
-    """An app's files. None stands for one that is absent or can't be read."""
-
-    name: str
-    primitives: Document | None
-    compositions: Document | None
-    data: Document | None
-    files: AssetFiles
 
 
 class Reading(NamedTuple):
@@ -57,44 +50,13 @@ class Reading(NamedTuple):
 
 
 def read_files(files: AppFiles) -> Reading:
-    """An app that holds data needs no composition file, since `replay` can run it without."""
     unreadable: list[Problem] = []
-    primitives = _read(files.primitives, unreadable)
-    holds_data = has_behaviors(primitives and primitives.value)
-    compositions = None
-    if not holds_data or files.compositions.exists():
-        compositions = _read(files.compositions, unreadable)
-    data = _read(files.data, unreadable if holds_data else []) if files.data.exists() else None
-    # Many files are called *_data.json, and one may stand beside an app that has no use for it.
-    if data and not holds_data and kind_of(data.value) != DATA:
-        data = None
-    assets = AssetFiles(files.primitives.parent)
-    reading = _build(AppDocuments(files.name, primitives, compositions, data, assets))
-    return reading._replace(unreadable=unreadable)
-
-
-def _read(path: Path, unreadable: list[Problem]) -> Document | None:
-    try:
-        return Document.read(path)
-    except InvalidFileError as error:
-        unreadable += error.problems
-        return None
+    return _build(documents_of_files(files, unreadable))._replace(unreadable=unreadable)
 
 
 def read_definition(definition: AppDefinition) -> Reading:
     """An app from a manifest or from memory. Its problems have no lines."""
-    return _build(_documents_of(definition))
-
-
-def _documents_of(definition: AppDefinition) -> AppDocuments:
-    name = definition.name
-    return AppDocuments(
-        name,
-        Document(f"{name}'s operations", definition.primitives),
-        Document(f"{name}'s compositions", definition.compositions),
-        None if definition.data is None else Document(f"{name}'s data", definition.data),
-        AssetFiles(snapshot=definition.files),
-    )
+    return _build(documents_of_definition(definition))
 
 
 def runnable_catalog(definition: AppDefinition) -> Catalog:
@@ -104,10 +66,7 @@ def runnable_catalog(definition: AppDefinition) -> Catalog:
 
 def kind_of(value: Json) -> str | None:
     """What a file holds, by its content: one of the three kinds of asset, or "tasks"."""
-    tables = value.get("tables") if isinstance(value, dict) else None
-    if isinstance(tables, dict) and any(
-        isinstance(one, dict) and "key" in one for one in tables.values()
-    ):
+    if has_tables(value):
         return DATA
     if has_behaviors(value):
         return PRIMITIVES
@@ -121,26 +80,64 @@ def kind_of(value: Json) -> str | None:
     return None
 
 
+class _AppParts(NamedTuple):
+    """One app's operations and its data file, before it is joined with others."""
+
+    app: AppDocuments
+    operations_root: Node | None
+    data_root: Node | None
+    operations: dict[str, Operation]
+
+    def definition(self, compositions: Json, joined: "list[_AppParts]") -> AppDefinition:
+        return AppDefinition(
+            self.app.name,
+            self.operations_root.value if self.operations_root else {},
+            compositions,
+            self.app.files.snapshot,
+            self.data_root.value if self.data_root else None,
+            tuple(one.definition({}, []) for one in joined),
+        )
+
+
+def _parts(app: AppDocuments, *, may_be_empty: bool = False) -> _AppParts:
+    root, data_root = _root(app.primitives, PRIMITIVES), _root(app.data, DATA)
+    statements, operations = statement_reader(data_root), {}
+    if root and not (may_be_empty and not any(root.children())):
+        operations = read_operations(root, app.files, statements)
+    return _AppParts(app, root, data_root, operations)
+
+
+def _data(own: _AppParts, joined: list[_AppParts], root: Node | None) -> DataModel | None:
+    """`root` is the composition file's, where a clash between joined apps is reported."""
+    apps = [*joined, own]
+    if not any(
+        one.app.data or has_behaviors(one.operations_root and one.operations_root.value)
+        for one in apps
+    ):
+        return None
+    named = {name.lower(): at for name, at in reversed(joined_names(root and root.value).items())}
+    sources = []
+    for app, _, data_root, _ in apps:
+        joined_at = None
+        if root and app is not own.app:
+            joined_at = root._replace(at=named.get(app.name.lower(), ()))
+        sources += [DataSource(app.name, data_root, app.files, joined_at)] if data_root else []
+    return read_data(sources)
+
+
 def _build(app: AppDocuments) -> Reading:
-    operations_root, data_root = _root(app.primitives, PRIMITIVES), _root(app.data, DATA)
-    statements = statement_reader(data_root)
-    operations = read_operations(operations_root, app.files, statements) if operations_root else {}
-    data = None
-    if app.data or has_behaviors(operations_root and operations_root.value):
-        data = read_data([DataSource(app.name, data_root, app.files)] if data_root else [])
-        check_behaviors(data, operations.values())
     root = _root(app.compositions, COMPOSITIONS)
+    own = _parts(app, may_be_empty=bool(root and joined_names(root.value)))
+    joined = [_parts(other) for other in app.joined]
+    operations = join_operations(own.operations, [(one.app.name, one.operations) for one in joined])
+    data = _data(own, joined, root)
+    if data:
+        check_behaviors(data, operations.values())
     compositions = {}
     if root and (data is None or any(root.children())):
-        compositions = read_compositions(root, operations_root, operations, app.files, data)
-    definition = AppDefinition(
-        app.name,
-        operations_root.value if operations_root else {},
-        root.value if root else {},
-        app.files.snapshot,
-        data_root.value if data_root else None,
-    )
-    documents = [one for one in (app.primitives, app.compositions, app.data) if one]
+        compositions = read_compositions(root, own.operations_root, operations, app.files, data)
+    definition = own.definition(root.value if root else {}, joined)
+    documents = app.documents()
     inputs = {
         Path(document.name).name: sha256(document.text.encode()).hexdigest()
         for document in documents

@@ -75,3 +75,5 @@ class Operation(Struct, frozen=True):
     behavior: Behavior | None
     sound: bool
     node: Node
+    # The app that it comes from, if that is a joined one.
+    app: str = ""

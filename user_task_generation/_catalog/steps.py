@@ -1,7 +1,6 @@
 """Reading one step of a composition: its operation, and how each argument is filled."""
 
 from collections.abc import Collection
-from pathlib import PurePath
 
 from .._core.problems import suggest
 from .._core.task import Json, json_type
@@ -10,6 +9,7 @@ from .._files.schema_check import is_ignored
 from .._templates.references import SELF
 from ..argument_value_generator._files import AssetFiles
 from .composition_model import Fill, Fixed, Generated, Link, Mapped, Referent, StepSpec
+from .joining import find_operation
 from .labels import Labels
 from .links import LinkReader, is_computed, report_unfilled
 from .model import Argument, Operation
@@ -69,13 +69,8 @@ class StepReader:
         name = node.get("primitive_operation")
         if name is None or self._primitives is None or self._primitives.is_faulty(name):
             return None
-        if name not in self._operations:
-            file = PurePath(self._primitives.document.name).name
-            message = f'no operation "{name}" in {file}{suggest(name, self._operations)}'
-            node.member("primitive_operation").error("unknown-operation", message)
-            return None
-        operation = self._operations[name]
-        return operation if arguments_are_known(operation.node) else None
+        operation = find_operation(node, self._operations, self._primitives)
+        return operation if operation and arguments_are_known(operation.node) else None
 
     def _fill(self, step: StepSpec) -> None:
         self.steps.append(step)

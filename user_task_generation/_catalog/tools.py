@@ -21,6 +21,7 @@ class Tool(Struct, frozen=True):
         within: the targets that it depends on; None if its author didn't say.
         unordered: the lists whose order does not count.
         null_clears: the places where null is a value, and not the same as leaving one out.
+        other_targets: in an app that joins others, the targets of the apps that it is not from.
     """
 
     name: str
@@ -36,6 +37,7 @@ class Tool(Struct, frozen=True):
     within: tuple[str, ...] | None = None
     unordered: tuple[ArgumentPath, ...] = ()
     null_clears: tuple[ArgumentPath, ...] = ()
+    other_targets: frozenset[str] = frozenset()
 
 
 FINISH = Tool(
@@ -69,10 +71,15 @@ def tools_of(catalog: Catalog) -> dict[str, Tool]:
         for step in composition.steps:
             for name, fill in step.fills.items():
                 used.setdefault((step.operation.name, name), []).append(fill.types)
-    return {name: _tool(operation, used) for name, operation in catalog.operations.items()}
+    operations = catalog.operations
+    owners = {target: one.app for one in operations.values() for target in one.selects}
+    return {name: _tool(operation, used, owners) for name, operation in operations.items()}
 
 
-def _tool(operation: Operation, used: dict[tuple[str, str], list[Types]]) -> Tool:
+def _tool(
+    operation: Operation, used: dict[tuple[str, str], list[Types]], owners: dict[str, str]
+) -> Tool:
+    """`owners` has the app of each target."""
     arguments = operation.arguments
     parameters = {
         "type": "object",
@@ -97,14 +104,16 @@ def _tool(operation: Operation, used: dict[tuple[str, str], list[Types]]) -> Too
         operation.within,
         tuple(path for one in arguments.values() for path in one.unordered),
         tuple(path for one in arguments.values() for path in one.null_clears),
+        frozenset(target for target, app in owners.items() if app != operation.app),
     )
 
 
 def _argument_naming(target: str, operation: Operation) -> str | None:
     """A step that creates a sheet and one that goes to it then select the same target."""
     arguments = operation.arguments.values()
-    created = [one.name for one in arguments if one.creates == target]
-    named = created or [one.name for one in arguments if one.uses == target]
+    kind = target.removeprefix(f"{operation.app}.")
+    created = [one.name for one in arguments if one.creates == kind]
+    named = created or [one.name for one in arguments if one.uses == kind]
     return named[0] if len(named) == 1 else None
 
 

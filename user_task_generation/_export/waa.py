@@ -91,7 +91,7 @@ def example(task: Task, source: Source) -> tuple[dict[str, Json], dict[str, File
         "source": f"taskgen {task.id}",
         "config": [entry for at, entry in enumerate(entries) if entry not in entries[:at]],
         "trajectory": "trajectories/",
-        "related_apps": [domain],
+        "related_apps": _related_apps(task, source) or [domain],
         **({"evaluator": evaluator} if evaluator else _UNSCORED),
         "domain": task.domain,
         "steps": task.steps,
@@ -168,6 +168,12 @@ def _rendered(
     setup: Sequence[JsonTemplate], values: dict[str, Json], context: RenderContext
 ) -> list[Json]:
     return [entry.render(values, context) for entry in setup if entry.required <= values.keys()]
+
+
+def _related_apps(task: Task, source: Source) -> list[str]:
+    """The apps of its steps, in order of first use."""
+    operations = (source.catalog.operations[step.primitive_operation] for step in task.steps)
+    return list(dict.fromkeys(_file_name((one.app or task.domain).lower()) for one in operations))
 
 
 def _file_name(text: str) -> str:

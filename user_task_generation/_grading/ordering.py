@@ -79,5 +79,5 @@ def _affects(one: Tool, other: Tool) -> bool:
 def changes_target_of(one: Tool, other: Tool) -> bool:
     """An operation depends on every target, unless its `within` says otherwise."""
     if other.within is None:
-        return bool(one.selects)
+        return not other.other_targets.issuperset(one.selects)
     return any(target in other.within or target in other.selects for target in one.selects)

@@ -44,7 +44,11 @@ def follow(case: Case, calls: Iterable[tuple[Tool | None, dict[str, Json]]]) -> 
         before = after = targets[-1]
         if tool and tool.selects:
             names = {target: one.name for target, one in before.items() if one.name is not None}
-            scope = {"previous": dict(previous), **names, **arguments}
+            scope = {
+                "previous": _as_written(previous, tool),
+                **_as_written(names, tool),
+                **arguments,
+            }
             for target in tool.selects:
                 selection = _select(target, tool, arguments, before, scope)
                 history.setdefault(target, []).append(selection)
@@ -53,6 +57,12 @@ def follow(case: Case, calls: Iterable[tuple[Tool | None, dict[str, Json]]]) -> 
             after = {one: found for one in history if (found := _current(case, one, history, ()))}
         targets.append(after)
     return targets
+
+
+def _as_written(by_target: dict[str, Json], tool: Tool) -> dict[str, Json]:
+    """The targets of the tool's own app, as its file names them: `sheet` for `excel.sheet`."""
+    own = (target for target in by_target if target not in tool.other_targets)
+    return {target.rpartition(".")[2]: by_target[target] for target in own}
 
 
 def _select(

@@ -72,6 +72,8 @@ class TargetCheck:
         """Whatever `within` says, what the task selected for this very write matters."""
         if _depends_on(tool, target):
             return True
+        if target in tool.other_targets:
+            return False
         for index in reversed(range(step if is_write(tool) else 0)):
             earlier = self._tools[index]
             if earlier is None or is_write(earlier) or earlier.implied:
@@ -128,5 +130,5 @@ def _is_launch(tool: Tool) -> bool:
 def _depends_on(tool: Tool, target: str) -> bool:
     """Without `within`, a read that selects depends on no target, and any other call on all."""
     if tool.within is None:
-        return is_write(tool) or not tool.selects
+        return (is_write(tool) or not tool.selects) and target not in tool.other_targets
     return target in tool.within
