@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from .._catalog.app import App
+from .._catalog.app import App, Catalog
 from .._catalog.loading import Reading, read_files
 from .._catalog.locating import AppFiles, check_app_name, find_app, pair_of, split_name
+from .._catalog.tools import FINISH
 from .._core.problems import InvalidFileError, TaskgenError
 from .._files.output import StrPath
 from .desktop_checks import check_desktop_entries
@@ -44,6 +45,7 @@ def locate_app(app: StrPath, compositions: StrPath | None, asset_dir: StrPath) -
 
 
 def checked_app(reading: Reading) -> App:
+    _check_finish_is_free(reading.catalog)
     check_templates(reading.catalog)
     check_desktop_entries(reading.catalog)
     if reading.catalog.data:
@@ -56,3 +58,9 @@ def checked_app(reading: Reading) -> App:
     if any(problem.severity == "error" for problem in problems):
         raise InvalidFileError(problems)
     return App(reading.catalog, tuple(problems))
+
+
+def _check_finish_is_free(catalog: Catalog) -> None:
+    if (taken := catalog.operations.get(FINISH.name)) and catalog.offers_finish:
+        message = f'"{FINISH.name}" is the tool that ends this app\'s tasks; rename the operation'
+        taken.node.error("bad-name", message, key=True)

@@ -16,7 +16,7 @@ from .._generation.settings import Settings
 from .._runtime.data.interpreter import AuthorError
 from .._runtime.data.start import StartState
 
-_TASKS_WANTED, _MOST_DRAFTS = 6, 120
+_TASKS_WANTED, _MOST_REFUSALS, _MOST_DRAFTS = 6, 40, 120
 _PROBES = 3
 # Any draft may be dropped for these. Another fault is the author's, however rare.
 _ORDINARY = ("dead-end", "ambiguous", "call-refused", "no-outcome", "unknown-key", "search-limit")
@@ -33,25 +33,29 @@ def try_scenarios(catalog: Catalog, start: StartState) -> None:
 
 def _try(sampler: Sampler, name: str, context: DraftContext) -> None:
     dropped: list[Redraw] = []
-    made = 0
-    while made < _TASKS_WANTED and len(dropped) < _MOST_DRAFTS:
+    made = refusals = 0
+    # A refusal runs only some of the steps, so it shows little.
+    while made < _TASKS_WANTED and refusals < _MOST_REFUSALS and len(dropped) < _MOST_DRAFTS:
         try:
             introduction, request, situation = sampler.first_request(name, 0, context)
             sampler.draft_of(0, introduction, [request], situation)
             _check_values_are_told(request, situation, context)
-            made += 1
+            made += not request.run.refused
+            refusals += request.run.refused
         except (AuthorError, Redraw) as fault:
             if isinstance(fault, AuthorError) or fault.code not in _ORDINARY:
                 fault.node.error(fault.code, str(fault))
                 return
             dropped.append(fault)
-    if not made:
+    if not made and (not refusals or len(dropped) > refusals):
         # The user's own data may suit it, so the app still loads.
         codes = Counter(fault.code for fault in dropped)
         # A draft that got past its picks says more than one that didn't.
         code = max(codes, key=lambda code: (code != "dead-end", codes[code]))
         cause = next(one for one in dropped if one.code == code)
-        cause.node.warning(code, f"{name} made no task in {_MOST_DRAFTS} drafts: {cause}")
+        cause.node.warning(
+            code, f"{name} made no task{' but refusals' * bool(refusals)} in trials: {cause}"
+        )
 
 
 def _check_values_are_told(request: Request, situation: Situation, context: DraftContext) -> None:

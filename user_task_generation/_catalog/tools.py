@@ -73,7 +73,8 @@ def tools_of(catalog: Catalog) -> dict[str, Tool]:
                 used.setdefault((step.operation.name, name), []).append(fill.types)
     operations = catalog.operations
     owners = {target: one.app for one in operations.values() for target in one.selects}
-    return {name: _tool(operation, used, owners) for name, operation in operations.items()}
+    tools = {name: _tool(operation, used, owners) for name, operation in operations.items()}
+    return tools | {FINISH.name: FINISH} if catalog.offers_finish else tools
 
 
 def _tool(

@@ -17,6 +17,7 @@ from .._generation.run import generate
 from .app_choice import AppChoice, app_options, choose_apps
 from .choice_options import choice_options
 from .console import PARTIAL, Progress, summary, table
+from .data_options import data_options
 from .options import (
     PATH,
     WholeNumber,
@@ -85,6 +86,7 @@ class _AppResult(NamedTuple):
     help="The probability that a task is rephrased.",
 )
 @choice_options
+@data_options
 @click.option("--allow-duplicates", is_flag=True, help="Let tasks share an instruction.")
 @plugin_option
 @click.option(
@@ -162,7 +164,7 @@ def _generate_app(
     for warning in app.warnings:
         click.echo(warning, err=True)
     path = out_dir / out_file.replace("{app_name}", app.name)
-    check_output(path, "tasks", *files[1:], *rephraser.inputs)
+    check_output(path, "tasks", *files[1:], options["data"], *rephraser.inputs)
     with Progress(app.name, unit="tasks", total=num_tasks) as progress:
 
         def report(done: int, attempts: int) -> None:
@@ -207,6 +209,11 @@ def _further_facts(counts: dict[str, Any], written: int) -> dict[str, str]:
         facts["lost a step but no value"] = share(counts["with_lost_step"], written)
     if "kinds" in counts:
         facts["kinds"] = ", ".join(count_of(n, kind) for kind, n in counts["kinds"].items())
+    if "guessable" in counts and counts["misses"]:
+        dropped = sorted(counts["misses"].items(), key=lambda item: -item[1])
+        facts["drafts dropped"] = ", ".join(f"{code} {n:,}" for code, n in dropped)
+    if guessable := counts.get("guessable"):
+        facts["one guess passes"] = "; ".join(f"{name}: {how}" for name, how in guessable.items())
     return facts
 
 

@@ -41,7 +41,7 @@ def command(
     grades = grade(tasks, calls, answers=answers, primitive_operation=primitive_operation)
     with Progress("grade", unit="lines") as progress:
         written = grades.write(out, on_progress=progress.update)
-    facts = grades._tally.facts()
+    facts = grades._tally.facts() | grades._app_errors.facts()
     if grades._without_calls:
         facts["left out"] = f"{count_of(grades._without_calls, 'task')} with no line in {calls}"
     summary(f"Wrote {count_of(written, 'grade')} to {out}", facts)

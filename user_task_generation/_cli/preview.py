@@ -16,6 +16,7 @@ from .._core.task import Json, Task, Unstated, values_of
 from .._generation.run import generate
 from .._templates.mentions import value_spans
 from .choice_options import choice_options
+from .data_options import data_options
 from .options import (
     WholeNumber,
     asset_dir_option,
@@ -42,6 +43,7 @@ from .wording_options import wording_options
 @launch_dropoff_option
 @wording_options
 @choice_options
+@data_options
 @asset_dir_option
 @plugin_option
 def command(
@@ -74,8 +76,11 @@ def command(
 
 
 def _lines(number: int, task: Task) -> Iterator[str]:
-    yield click.style(f"{number}. {visible(task.composition)}", bold=True)
-    yield f"   {_marked(task.instruction, values_of(task))}"
+    yield click.style(
+        f"{number}. {visible(' + '.join(task.goals or [task.composition]))}", bold=True
+    )
+    for paragraph in task.instruction.split("\n\n"):
+        yield f"   {_marked(paragraph, values_of(task))}"
     for index, step in enumerate(task.steps):
         arguments = ", ".join(
             _argument(name, value, Unstated(index, name) in task.unstated)
@@ -95,6 +100,10 @@ def _outcome(task: Task) -> Iterator[tuple[str, str]]:
         yield "in any order", f"steps {', '.join(items)}"
     for name, text in (task.withheld or {}).items():
         yield "withheld", f"{name} is {text}"
+    for change in task.changes or ():
+        from .._runtime.data.describing import described
+
+        yield from (("change", line) for line in described(change))
     if task.answer is not None:
         yield "answer", json.dumps(task.answer, ensure_ascii=False)
     if task.kind == "refusal":

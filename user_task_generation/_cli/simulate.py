@@ -180,7 +180,7 @@ def _watcher() -> Callable[[str, int, Message], None]:
 
 def _conclude(result: SimulationResult, out: Path, seed: int) -> None:
     store = result._store
-    facts = store.tally.facts()
+    facts = store.tally.facts() | store.app_errors.facts()
     for name, counts in (("endings", store.endings), ("user's flags", store.flags)):
         if counts:
             facts[name] = ", ".join(f"{key} {count:,}" for key, count in sorted(counts.items()))

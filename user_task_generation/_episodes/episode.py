@@ -319,7 +319,7 @@ class Episode:
 
 
 def _made(call: CheckedCall, result: CallResult) -> MadeCall:
-    return MadeCall(call, result.status, app_error=result.author_error is not None)
+    return MadeCall(call, result.status, app_error=result.error if result.author_error else None)
 
 
 def _expected(task: Task, case: Case) -> ExpectedOutcome:

@@ -83,7 +83,7 @@ class Log:
                 RecordedCall(
                     made.call.name,
                     sent if unreadable else given,
-                    app_error=made.app_error,
+                    app_error=bool(made.app_error),
                     **json.loads(reply),
                 )
             )

@@ -18,7 +18,8 @@ class _ChangedRecord(msgspec.Struct):
     after: msgspec.Raw
 
 
-class _Outcome(msgspec.Struct):
+class _TaskOutcome(msgspec.Struct):
+    composition: str
     kind: str
     answer: Json = None
     changes: list[_ChangedRecord] = []
@@ -26,14 +27,13 @@ class _Outcome(msgspec.Struct):
 
 class OutcomeCounts:
     def __init__(self) -> None:
-        self.kinds: Counter[str] = Counter()
-        self._decode = msgspec.json.Decoder(_Outcome).decode
+        self._decode = msgspec.json.Decoder(_TaskOutcome).decode
         self._outcomes: dict[str, Counter[bytes]] = {}
         self._tasks: Counter[str] = Counter()
 
-    def add(self, composition: str, record: bytes) -> None:
+    def add(self, record: bytes) -> None:
         outcome = self._decode(record)
-        self.kinds[outcome.kind] += 1
+        composition = outcome.composition
         self._tasks[composition] += 1
         counts, key = (
             self._outcomes.setdefault(composition, Counter()),

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from functools import cached_property
 from typing import Literal
 
 import msgspec
@@ -17,15 +18,19 @@ from .._core.probability import Probability, ProbabilityRange
 from .._core.problems import TaskgenError
 from .._core.task import Task
 from .._files.manifest import Manifest
+from .._files.output import StrPath
 from .._files.task_file import TaskStream
 from .blocks import Drafter, DraftOutcome, Series
 from .choosing import TaskFilter
+from .data_options import GoalCount, encoded_start, with_data
+from .guesses import OutcomeCounts
 from .refusals import DEFAULT_REFUSAL_SHARE
 from .selection import Selection
 from .settings import Settings
 
 # A worker takes about as long to start as 30,000 plain tasks take to draft.
 _TASKS_WORTH_A_WORKER = 100_000
+_DATA_TASKS_WORTH_A_WORKER = 4_000
 # Beyond this, the process that numbers and writes the tasks is the limit.
 _MOST_USEFUL_WORKERS = 8
 
@@ -44,6 +49,9 @@ def generate(
     tags: str | Iterable[str] = (),
     min_steps: int | None = None,
     max_steps: int | None = None,
+    data: StrPath | None = None,
+    start_states: int = 1,
+    goals_per_task: GoalCount = 1,
     solvable: bool = False,
     allow_duplicates: bool = False,
     now: datetime | str | None = None,
@@ -54,7 +62,8 @@ def generate(
     """Up to `count` tasks; fewer only if the app has no more different instructions.
 
     `composition_ids` and `tags` narrow the compositions to those with any one of them. `min_steps`
-    and `max_steps` limit each task's own steps.
+    and `max_steps` limit each task's own steps. `data`, `start_states` and `goals_per_task` are
+    for an app that holds data.
 
     `workers=None` chooses from the size of the job, and `scheduler` is a Dask address. Neither
     changes the tasks. `on_progress` is told the tasks and the attempts so far.
@@ -66,15 +75,27 @@ def generate(
     if not 0 <= max_refusal_share <= 1:
         raise TaskgenError(f"the share of refusals is from 0 to 1, not {max_refusal_share}")
     if workers is None:
-        workers = max(1, min(count // _TASKS_WORTH_A_WORKER, usable_cores(), _MOST_USEFUL_WORKERS))
+        worth_one = _DATA_TASKS_WORTH_A_WORKER if app._catalog.data else _TASKS_WORTH_A_WORKER
+        workers = max(1, min(count // worth_one, usable_cores(), _MOST_USEFUL_WORKERS))
     ranges = ProbabilityRange.of(dropoff), ProbabilityRange.of(launch_dropoff)
     settings = Settings(seed, *ranges, solvable, resolve_now(now))
     settings = settings._replace(wording=wording, value_dropoff=ProbabilityRange.of(value_dropoff))
     chosen = TaskFilter.of(composition_ids, tags, min_steps, max_steps)
+    names = _worded_as_asked(app._catalog, settings, chosen)
+    settings = with_data(
+        app._catalog,
+        settings,
+        names,
+        data=data,
+        start_states=start_states,
+        goals_per_task=goals_per_task,
+        now=None if now is None else settings.now,
+    )
     return _GeneratedTasks(
         app,
         settings,
         chosen,
+        names,
         count,
         allow_duplicates,
         max_refusal_share,
@@ -88,7 +109,7 @@ def _worded_as_asked(catalog: Catalog, settings: Settings, chosen: TaskFilter) -
     """The compositions to draw from. Asking for goals leaves out those that only have steps."""
     compositions = chosen.compositions(catalog)
     names = list(compositions)
-    if settings.wording != "goals":
+    if settings.wording != "goals" or catalog.data:
         return names
     kept = [name for name, one in compositions.items() if one.goals or one.wordings]
     if not kept:
@@ -108,6 +129,7 @@ class _GeneratedTasks(TaskStream):
         app: App,
         settings: Settings,
         chosen: TaskFilter,
+        names: list[str],
         count: int,
         allow_duplicates: bool,
         refusal_share: float,
@@ -120,7 +142,7 @@ class _GeneratedTasks(TaskStream):
         self._allow_duplicates, self._on_progress = allow_duplicates, on_progress
         self._workers, self._scheduler = workers, scheduler
         self._chosen, self._refusal_share = chosen, refusal_share
-        self._names = _worded_as_asked(app._catalog, settings, chosen)
+        self._names, self._outcomes = names, OutcomeCounts()
         self._selection: Selection | None = None
 
     def _encoded(self) -> Iterator[tuple[bytes, bytes]]:
@@ -136,13 +158,20 @@ class _GeneratedTasks(TaskStream):
                 refusal_share=self._refusal_share,
                 drops_steps=self._drops_steps(),
             )
-            yield from self._selection
+            if self._catalog.data is None:
+                yield from self._selection
+                return
+            self._outcomes = OutcomeCounts()
+            for task_id, record in self._selection:
+                self._outcomes.add(record)
+                yield task_id, record
 
     def _drops_steps(self) -> bool:
         """Whether a step that is not implied can lose its sentence."""
         settings, operations = self._settings, self._catalog.operations.values()
         launches = any(one.launch and not one.implied for one in operations)
-        return bool(settings.dropoff.high or (launches and settings.launch_dropoff.high))
+        chance = settings.dropoff.high or (launches and settings.launch_dropoff.high)
+        return bool(chance) and self._catalog.data is None
 
     def _decoded(self) -> Iterator[Task]:
         decode = msgspec.json.Decoder(Task).decode
@@ -164,6 +193,10 @@ class _GeneratedTasks(TaskStream):
         with dask_pool(recipe, address) if address else process_pool(recipe, self._workers) as pool:
             yield DraftFetcher(pool, drafter, self._count, self._names).series
 
+    @cached_property
+    def _stored_starts(self) -> list[msgspec.Raw]:
+        return [*map(encoded_start, self._settings.starts)]
+
     def _describe(self) -> Manifest:
         settings, selection = self._settings, self._selection
         options = {
@@ -182,6 +215,9 @@ class _GeneratedTasks(TaskStream):
             options["value_dropoff_prob_range"] = list(settings.value_dropoff)
         if self._catalog.offers_finish:
             options["max_refusal_share"] = self._refusal_share
+        if settings.starts:
+            options["start_states"] = len(settings.starts)
+            options["goals_per_task"] = list(settings.goals_per_task)
         counts = selection and {
             "tasks": sum(selection.made.values()),
             "attempts": sum(selection.made.values()) + selection.misses.total(),
@@ -191,6 +227,7 @@ class _GeneratedTasks(TaskStream):
             "compositions": {name: selection.made[name] for name in self._names},
             "misses": dict(sorted(selection.misses.items())),
             "dry": selection.dry,
+            **({"guessable": self._outcomes.guessable()} if settings.starts else {}),
         }
         return Manifest(
             kind="tasks",
@@ -200,4 +237,5 @@ class _GeneratedTasks(TaskStream):
             inputs=self._catalog.inputs,
             counts=counts or {},
             app=self._catalog.definition,
+            start_states=self._stored_starts or msgspec.UNSET,
         )

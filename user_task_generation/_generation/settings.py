@@ -23,6 +23,8 @@ class Settings(NamedTuple):
     value_dropoff: ProbabilityRange = _NEVER
     starts: tuple["StartState", ...] = ()
     goals_per_task: tuple[int, int] = (1, 1)
+    # The compositions that a task's further goals come from.
+    joinable: tuple[str, ...] = ()
 
     @property
     def prefers_goals(self) -> bool:

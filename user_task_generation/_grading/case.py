@@ -26,13 +26,13 @@ class MadeCall(NamedTuple):
 
     Attributes:
         by_own_app: the user's `--app` decided that.
-        app_error: it was refused because an expression of the app failed, or an invariant broke.
+        app_error: the message, if it was refused because an expression or an invariant failed.
     """
 
     call: CheckedCall
     status: Status
     by_own_app: bool = False
-    app_error: bool = False
+    app_error: str | None = None
 
 
 class Attempt(NamedTuple):

@@ -92,3 +92,18 @@ class Tally:
             ranked = sorted(self.reasons.items(), key=lambda item: (-item[1], item[0]))
             facts["failed with"] = ", ".join(f"{code} {count:,}" for code, count in ranked)
         return facts
+
+
+class AppErrors:
+    """The calls that made an expression of the app fail, or broke an invariant."""
+
+    def __init__(self) -> None:
+        self._count, self._first = 0, ""
+
+    def add(self, message: str | None) -> None:
+        self._count += 1
+        self._first = self._first or message or ""
+
+    def facts(self) -> dict[str, object]:
+        found = f"{self._count:,}, each refused and undone; the first: {self._first[:200]}"
+        return {"errors in the app": found} if self._count else {}

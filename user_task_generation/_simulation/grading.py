@@ -18,7 +18,7 @@ from .._files.replacing import check_output
 from .._files.scratch import IdSample, input_hashes, scratch_database
 from .._files.task_file import TaskStream
 from .._grading.case import Case
-from .._grading.tally import Tally
+from .._grading.tally import AppErrors, Tally
 from .._grading.verdict import Grade, Verdict, grade_from, harness_failure
 
 
@@ -47,7 +47,7 @@ class Grades:
         self._path = _calls if isinstance(_calls, str | os.PathLike) else None
         self._listed = [] if self._path is not None else listed_attempts(_calls)
         self._calls = IN_MEMORY if self._path is None else self._path
-        self._tally = Tally()
+        self._tally, self._app_errors = Tally(), AppErrors()
         self._without_calls = self._unknown = 0
 
     def __iter__(self) -> Iterator[Grade]:
@@ -81,7 +81,7 @@ class Grades:
 
     def _graded(self, on_progress: Callable[[int], None] | None) -> Iterator[Grade]:
         cases = self._dataset.cases()
-        self._tally = Tally()
+        self._tally, self._app_errors = Tally(), AppErrors()
         # The two files may be in any order and of any size, so they are joined on disk.
         with scratch_database() as database:
             self._load_attempts(database)
@@ -127,7 +127,7 @@ class Grades:
                     )
                 attempt = decode(stored)
                 trials.add(attempt.trial)
-                verdict = _verdict(case, attempt)
+                verdict = _verdict(case, attempt, self._app_errors)
                 trial = position if attempt.trial is None else attempt.trial
                 result = grade_from(attempt.task_id, trial, verdict)
                 database.execute(
@@ -159,13 +159,16 @@ class Grades:
         notice(f"{self._calls}:{line}: {message}{more}; such a line counts as errored")
 
 
-def _verdict(case: Case, attempt: RecordedAttempt) -> Verdict:
+def _verdict(case: Case, attempt: RecordedAttempt, app_errors: AppErrors) -> Verdict:
     """A transcript knows what its calls don't show: an error, or a lapse of the user or the app."""
     recorded = attempt.recorded_failure()
     if recorded and attempt.ended == "error":
         return recorded
     episode = Episode(case, EpisodeOptions.scripted())
     episode._replay(attempt.calls)
+    for made in episode._log.made:
+        if made.app_error:
+            app_errors.add(made.app_error)
     verdict = episode._verdict(attempt.order)
     if recorded and verdict.fault == "agent":
         by_own_app = any(call.status == "refused" for call in attempt.calls) and any(

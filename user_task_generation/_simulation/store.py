@@ -17,7 +17,7 @@ from .._core.task import Json
 from .._episodes.transcript import KIND, Transcript
 from .._files.manifest import Manifest, manifest_path, read_manifest, write_manifest
 from .._files.output import atomic_write, json_line
-from .._grading.tally import Tally
+from .._grading.tally import AppErrors, Tally
 
 # Raising these adds conversations, and changes none.
 _GROWING = ("trials", "limit")
@@ -43,6 +43,7 @@ class Store:
         self.tally = Tally()
         self.endings: Counter[str] = Counter()
         self.flags: Counter[str] = Counter()
+        self.app_errors = AppErrors()
         self.to_rerun = 0
         self.first_error: str | None = None
         self.failed_before: set[tuple[str, int]] = set()
@@ -108,6 +109,9 @@ class Store:
         self._places[transcript.task_id, transcript.trial] = (start, size)
         self.tally.add(transcript.task_id, transcript.grade)
         self.endings[transcript.ended] += 1
+        for call in transcript.calls:
+            if call.app_error:
+                self.app_errors.add(call.error)
         self.flags.update({flag.code for flag in transcript.flags})
         if self._cost is not None:
             self._cost = None if transcript.cost is None else self._cost + Fraction(transcript.cost)

@@ -109,7 +109,8 @@ class Sampler:
         alone = joined = [first]
         fixed = {self._person: first.names[self._person]} if self._person else {}
         for _ in range(_TRIES_TO_JOIN * (count - 1)):
-            others = [one for one in self._catalog.compositions.values() if _may_join(one, alone)]
+            pool = map(self._catalog.compositions.__getitem__, self._settings.joinable)
+            others = [one for one in pool if _may_join(one, alone)]
             if len(alone) == count or not others:
                 break
             plan = self.plan(_by_weight(others, context))
