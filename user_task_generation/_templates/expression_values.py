@@ -105,7 +105,9 @@ def as_object(value: Json, needed_by: str) -> dict[str, Json]:
 
 def as_items(context: RenderContext, value: Json, needed_by: str) -> Sequence[Json]:
     """The items of a list or the records of a table, counted against the limits."""
-    if isinstance(value, RecordTable):
+    if type(value) is list:
+        pass
+    elif isinstance(value, RecordTable):
         value = value.records()
     elif isinstance(value, dict):
         raise TemplateError(
@@ -122,7 +124,7 @@ def as_items(context: RenderContext, value: Json, needed_by: str) -> Sequence[Js
 
 def member_of(owner: Json, key: Json) -> Json:
     """An object's field, a list's item or a table's record; ABSENT if there is none."""
-    if isinstance(owner, list | str):
+    if type(owner) is list or type(owner) is str:
         if not is_number(key) or key != int(key):
             return ABSENT
         key = int(key)
@@ -157,20 +159,21 @@ def measured(context: RenderContext, value: Json) -> Json:
 def copy_value(value: Json, context: RenderContext) -> Json:
     """Plain JSON that shares nothing with the value. A table becomes a list of its records."""
     kind = type(value)
-    if kind is dict:
-        context.spend(len(value))
-        return {
-            key: item if type(item) in _SMALL else copy_value(item, context)
-            for key, item in value.items()
-        }
-    if kind is list or isinstance(value, tuple | RecordTable):
-        context.spend(len(value))
-        return [item if type(item) in _SMALL else copy_value(item, context) for item in value]
     if kind is str:
         context.spend(len(value))
-    elif kind not in _SMALL:
+    if kind is str or kind in _SMALL:
+        return value
+    if not (kind is dict or kind is list or isinstance(value, tuple | RecordTable)):
         raise TemplateError(f"a {kind.__name__} is not a JSON value")
-    return value
+    copy: Json = dict(value) if kind is dict else list(value)
+    size = len(copy)
+    for at, item in copy.items() if kind is dict else enumerate(copy):
+        if type(item) is str:
+            size += len(item)
+        elif type(item) not in _SMALL:
+            copy[at] = copy_value(item, context)
+    context.spend(size)
+    return copy
 
 
 _SMALL = frozenset([int, float, bool, type(None)])

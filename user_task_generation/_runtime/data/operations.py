@@ -7,7 +7,6 @@ from ..._catalog.model import Operation
 from ..._catalog.statement_model import Behavior
 from ..._core.problems import TaskgenError
 from ..._core.task import Json
-from ..._templates.expression_values import copy_value
 from ..._templates.limits import TemplateError
 from .interpreter import AuthorError, StatementCompiler, at_place
 from .python_behaviors import run_function
@@ -28,7 +27,7 @@ class CompiledOperation:
         if returns := behavior.returns:
             value = returns.expression.run
             self._result = at_place(
-                returns.node, lambda names, context: copy_value(value(names, context), context)
+                returns.node, lambda call, context: call.copy_of(value(call, context))
             )
 
     def declared_arguments(self, arguments: Mapping[str, Json]) -> dict[str, Json]:

@@ -117,6 +117,8 @@ class Search:
             found = source.indexed(index_name, partial(self._value_of, of_item, context), value)
             if found is not None and (fewest is None or len(found) < len(fewest)):
                 fewest = found
+                if len(found) <= 1:
+                    break
         if fewest is None:
             return source.records(), self._where
         return fewest, None if self._index_suffices else self._where

@@ -1,5 +1,6 @@
 """A start state, which any number of episodes share, and the indexes that speed up its searches."""
 
+import pickle
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from datetime import datetime
 from functools import cached_property
@@ -18,7 +19,12 @@ INDEXING_FAULTS = (TemplateError, LookupError, *EVALUATION_FAULTS)
 
 
 def plain_copy(value: Json) -> Json:
-    """A copy of plain JSON in which no list or object appears twice."""
+    """A quick copy of a stored value."""
+    return pickle.loads(pickle.dumps(value))
+
+
+def _unshared_copy(value: Json) -> Json:
+    """A copy in which no list or object appears twice, so that each belongs to one record."""
     return msgspec.json.decode(msgspec.json.encode(value))
 
 
@@ -78,13 +84,13 @@ class StartState:
     ) -> None:
         self.now = now
         self.tables = {
-            name: StartTable(name, key, plain_copy(list(records[name])))
+            name: StartTable(name, key, _unshared_copy(list(records[name])))
             for name, key in keys.items()
         }
 
     def to_json(self) -> dict[str, list[Record]]:
         """A copy of the records by table, in the form that `--data` and `from_json` take."""
-        return {name: plain_copy(table.records) for name, table in self.tables.items()}
+        return {name: plain_copy(list(table.records)) for name, table in self.tables.items()}
 
     def __reduce__(self) -> tuple[Json, ...]:
         keys = {name: table.key for name, table in self.tables.items()}

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..._catalog.data_model import DataModel
@@ -9,6 +10,7 @@ from ..._core.problems import TaskgenError
 from ..._core.task import Change, Json
 from ..._templates.context import RenderContext
 from ..._templates.expression import EXPRESSION, UNUSED_RANDOM
+from ..._templates.limits import Limits
 from ..._templates.time_filters import wall_clock
 from .interpreter import AuthorError, StatementRefusal
 from .start import Record, StartState, plain_copy
@@ -35,6 +37,15 @@ class CallOutcome(NamedTuple):
     result: Json = None
     error: str | None = None
     author_error: AuthorError | None = None
+
+
+@lru_cache
+def _limits(records: int) -> Limits:
+    return EXPRESSION._replace(
+        value=EXPRESSION.value + _STEPS_A_RECORD * records,
+        work=EXPRESSION.work + _WORK_A_RECORD * records,
+        turns=EXPRESSION.turns + _STEPS_A_RECORD * records,
+    )
 
 
 def shared_names(
@@ -79,12 +90,8 @@ class DataState:
 
     def context(self) -> RenderContext:
         """A context with the clock and fresh limits, for compiled statements and searches."""
-        context, size = RenderContext(random=UNUSED_RANDOM, now=self.start.now), self.start.size
-        context.limits = EXPRESSION._replace(
-            value=EXPRESSION.value + _STEPS_A_RECORD * size,
-            work=EXPRESSION.work + _WORK_A_RECORD * size,
-            turns=EXPRESSION.turns + _STEPS_A_RECORD * size,
-        )
+        context = RenderContext(random=UNUSED_RANDOM, now=self.start.now)
+        context.limits = _limits(self.start.size)
         return context
 
     def call(self, name: str, arguments: Mapping[str, Json]) -> CallOutcome:
@@ -130,7 +137,7 @@ class DataState:
 
     def to_json(self) -> dict[str, list[Record]]:
         """A copy of the records as they are now, by table."""
-        return {name: plain_copy(table.records()) for name, table in self.tables.items()}
+        return {name: plain_copy(list(table.records())) for name, table in self.tables.items()}
 
     def _check_invariants(self, call: Transaction) -> None:
         for invariant in self._app.invariants:

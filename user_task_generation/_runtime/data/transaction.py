@@ -8,7 +8,7 @@ from ..._templates.context import RenderContext
 from ..._templates.expression_values import ABSENT, copy_value, describe, member_of, no_member
 from ..._templates.limits import TemplateError
 from .search import count_steps
-from .start import Record, StartState, containers_in, scalars_in
+from .start import Record, StartState, containers_in, plain_copy, scalars_in
 from .tables import LiveTable
 
 # For each list and object, since storing one costs several times what a statement does.
@@ -63,6 +63,11 @@ class Transaction(dict[str, Json]):
         if type(value) is dict:
             return {key: self.current(item) for key, item in value.items()}
         return [self.current(item) for item in value]
+
+    def copy_of(self, value: Json) -> Json:
+        """A stored value is of a bounded size, so it is copied without being counted."""
+        is_stored = id(value) in self._writable or id(value) in self._start.owners
+        return plain_copy(value) if is_stored else copy_value(value, self.context)
 
     def assign(self, owner: Json, field: Json, value: Json, written: str) -> None:
         """`written` is how the author spelt the owner."""
