@@ -71,6 +71,11 @@ def test_a_cell_that_does_not_fit_names_its_line_table_key_and_field(app):
         read_csv(app, CSV.replace("2020-01-31", "1/31/2020").encode())
 
 
+def test_a_number_with_two_readings_is_refused(app):
+    with pytest.raises(InvalidFileError, match='"pay" must be a number'):
+        read_csv(app, CSV.replace(",", ";").replace("1200.5", "1.200").encode())
+
+
 def test_json_tables_are_lists_or_objects_by_key(app):
     keyless = {name: value for name, value in ZOE.items() if name != "id"}
     Path("own.json").write_text(json.dumps({"teams": {"2": {}}, "people": {"Zoë": keyless}}))

@@ -20,6 +20,12 @@ _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, 
 _NUMBER = re.compile(r"[-+]?(\d{1,100}\.?\d*|\.\d+)([eE][-+]?\d\d?)?", re.ASCII)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?", re.ASCII)
 
+# By delimiter: a mark that may stand for thousands or for decimals. Such a cell is refused.
+_TWO_READINGS = {
+    ";": re.compile(r"-?[1-9]\d{0,2}\.\d{3}"),
+    "\t": re.compile(r"-?[1-9]\d{0,2},\d{3}"),
+}
+
 
 class FieldFacts(NamedTuple):
     """What an app's own records say of one of their fields.
@@ -215,6 +221,8 @@ def _cell_value(cell: str, facts: FieldFacts | None, delimiter: str) -> Json:
 
 
 def _number(cell: str, delimiter: str) -> Json:
+    if delimiter in _TWO_READINGS and _TWO_READINGS[delimiter].fullmatch(cell):
+        return cell
     # A spreadsheet separates with semicolons where the comma is the decimal mark.
     if delimiter == ";" and "," in cell:
         text = cell.translate({ord(","): ".", ord("."): ","})
