@@ -8,6 +8,7 @@ from .._files.node import Node
 from .._templates.limits import TemplateError
 from .._templates.typed_template import TypedTemplate
 from ..argument_value_generator._files import AssetFiles
+from .app_language import wording_language
 from .composition_model import (
     AnyOrder,
     Branch,
@@ -179,7 +180,7 @@ def _templates(nodes: list[Node], shapes: _Shapes) -> tuple[PlacedTemplate, ...]
     templates = []
     for node in nodes:
         try:
-            template = TypedTemplate(node.value)
+            template = TypedTemplate(node.value, language=wording_language(node))
         except TemplateError as error:
             node.error(error.code, str(error))
             continue

@@ -12,7 +12,7 @@ from .app import Catalog
 from .desktop_model import DesktopKeys, Program
 from .model import Operation, Wording
 from .operations import arguments_are_known
-from .texts import NameCheck, read_json_template, read_wordings
+from .texts import NameCheck, read_json_template, read_template
 
 _FILTER = re.compile(rf"\|\s*({'|'.join(FOLDER_FILTERS)})\b")
 
@@ -43,11 +43,14 @@ def giving_what_is_open(wordings: tuple[Wording, ...], keys: DesktopKeys) -> tup
         return wordings
     given = ", ".join(f"self[{json.dumps(name, ensure_ascii=False)}]" for name in names)
     silent = f'{{{{ "" | gives({given}) }}}}'
-    return tuple(Wording(Template(one.source + silent), node) for one, node in wordings)
+    return tuple(
+        Wording(Template(one.source + silent, language=one.language), node)
+        for one, node in wordings
+    )
 
 
 def composition_desktop(node: Node, check: NameCheck) -> DesktopKeys:
-    opens = next((template for template, _ in read_wordings(node.each("opens"), check)), None)
+    opens = next((read_template(one, check) for one in node.each("opens")), None)
     return DesktopKeys(needs=_entries(node, "needs", check), opens=opens)
 
 

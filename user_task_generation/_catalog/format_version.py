@@ -13,6 +13,7 @@ def task_format_version(catalog: Catalog) -> int:
     is_newer = (
         catalog.offers_finish
         or bool(catalog.definition.apps)
+        or isinstance(catalog.definition.primitives.get("language"), str)
         or names_folders(catalog)
         or any(one.desktop.opens for one in catalog.compositions.values())
         or any(map(_uses_newer_steps, catalog.compositions.values()))

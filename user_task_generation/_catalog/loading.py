@@ -11,6 +11,7 @@ from .._files.manifest import AppDefinition
 from .._files.node import Node
 from .app import Catalog
 from .app_documents import AppDocuments, documents_of_definition, documents_of_files, has_tables
+from .app_language import read_language
 from .behaviors import has_behaviors
 from .compositions import read_compositions
 from .data_checks import check_behaviors
@@ -102,8 +103,9 @@ class _AppParts(NamedTuple):
 def _parts(app: AppDocuments, *, may_be_empty: bool = False) -> _AppParts:
     root, data_root = _root(app.primitives, PRIMITIVES), _root(app.data, DATA)
     statements, operations = statement_reader(data_root), {}
-    if root and not (may_be_empty and not any(root.children())):
-        operations = read_operations(root, app.files, statements)
+    listed = read_language(root, [app.primitives, app.compositions, app.data]) if root else None
+    if listed and not (may_be_empty and not any(listed.children())):
+        operations = read_operations(listed, app.files, statements)
     return _AppParts(app, root, data_root, operations)
 
 

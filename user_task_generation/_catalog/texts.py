@@ -1,12 +1,14 @@
 """Compiling an asset's templates and conditions, with each fault reported at its place."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeAlias, TypeVar
 
 from .._files.node import Node
 from .._templates.json_template import JsonTemplate
 from .._templates.limits import TemplateError
 from .._templates.template import Condition, Template
+from .app_language import wording_language
 from .model import Constraint, Wording
 
 # Reports a variable that can't be used at a node, and says whether it can.
@@ -15,7 +17,15 @@ T = TypeVar("T", Template, Condition)
 
 
 def read_wordings(nodes: list[Node], check: NameCheck) -> tuple[Wording, ...]:
-    return tuple(Wording(made, node) for node in nodes if (made := _compile(Template, node, check)))
+    return tuple(
+        Wording(made, node)
+        for node in nodes
+        if (made := _compile(partial(Template, language=wording_language(node)), node, check))
+    )
+
+
+def read_template(node: Node, check: NameCheck) -> Template | None:
+    return _compile(Template, node, check)
 
 
 def read_constraints(nodes: list[Node], check: NameCheck) -> tuple[Constraint, ...]:
@@ -25,10 +35,10 @@ def read_constraints(nodes: list[Node], check: NameCheck) -> tuple[Constraint, .
 
 
 def read_json_template(node: Node, check: NameCheck) -> JsonTemplate:
-    return JsonTemplate(node.value, lambda at: _compile(Template, node.member(*at), check))
+    return JsonTemplate(node.value, lambda at: read_template(node.member(*at), check))
 
 
-def _compile(kind: type[T], node: Node, check: NameCheck) -> T | None:
+def _compile(kind: Callable[[str], T], node: Node, check: NameCheck) -> T | None:
     try:
         compiled = kind(node.value)
     except TemplateError as error:

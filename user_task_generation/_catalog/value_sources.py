@@ -13,6 +13,7 @@ from ..argument_value_generator._binding import Binding, parameter_faults, param
 from ..argument_value_generator._builtin import ParameterError
 from ..argument_value_generator._files import AssetFiles
 from ..argument_value_generator._plugins import find_generator
+from .app_language import with_faker_locale
 from .model import ValueSource
 
 
@@ -33,6 +34,7 @@ def read_source(node: Node, earlier: Collection[str], files: AssetFiles) -> Valu
     referring = [key for key, value in given.items() if _refers_to_self(value)]
     varying = {key: made for key in referring if (made := _own_expression(places[key], earlier))}
     fixed = {key: value for key, value in given.items() if key not in referring}
+    fixed = with_faker_locale(node, name, fixed)
     binding = None
     if not node.is_faulty("arguments"):
         binding = bind(name, fixed, referring, files, places, node)

@@ -23,6 +23,8 @@ class Document:
         self.value = value
         self.text = text
         self.problems: list[Problem] = []
+        # For an asset, the `language` of its app.
+        self.language = "en"
 
     @classmethod
     def read(cls, path: StrPath) -> "Document":

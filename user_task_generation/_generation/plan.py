@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from msgspec import Struct
 
+from .._catalog.app_language import language_at
 from .._catalog.composition_model import Composition, Link, Slot
 from .._core.task import Change, Json, OrderGroups, Step, TaskKind, Unstated
 from .._templates.limits import TemplateError
@@ -61,6 +62,8 @@ class Plan:
         self._step_writers = [compile_step_writer(step) for step in steps]
         self._drop = compile_dropoff(steps, settings)
         goals = uses_goals(composition, settings)
+        language = language_at(composition.node)
+        self._between_sentences = language.between_sentences if language else " "
         self._request, self._hider = None, None
         if goals or composition.wordings:
             self._request = RequestWriter(composition, settings, goals=goals)
@@ -111,7 +114,7 @@ class Plan:
                 del sentences[index]
                 if filled[index]:
                     gaps[index] = _NOTHING
-            instruction = " ".join(sentences)
+            instruction = self._between_sentences.join(sentences)
         unstated = self._unstated(drawn, filled, gaps) if gaps else ()
         draft = Draft(
             instruction, self._domain, steps, composition.id, dropped, unstated, any_order

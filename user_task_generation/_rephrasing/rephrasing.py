@@ -1,11 +1,14 @@
 """`rephrase`: a stream of tasks in, the same tasks in other words out."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from .._core.notices import notice
 from .._core.probability import Probability, ProbabilityRange
 from .._core.problems import TaskgenError
 from .._core.seeding import derive_seed
@@ -51,9 +54,12 @@ def rephrase(
     refusals: Counter[str] = Counter()
     of_the_model: dict[str, Json] = {}
 
+    tag = _other_language(manifest_of(tasks))
+    stub = partial(_stub, is_english=tag is None)
+
     def by_rule(turns: Iterator[Selected], taken: UsedInstructions) -> Iterator[Task]:
         for done, (task, chosen, dice) in enumerate(turns, 1):
-            outcome, worded = _stub(task, chosen, dice, taken)
+            outcome, worded = stub(task, chosen, dice, taken)
             outcomes[outcome] += 1
             yield worded
             if on_progress and not done % _TASKS_BETWEEN_REPORTS:
@@ -83,7 +89,7 @@ def rephrase(
                 else:
                     if verdict:
                         fallbacks[outcome] += 1
-                    outcome, worded = _stub(task, chosen, dice, taken)
+                    outcome, worded = stub(task, chosen, dice, taken)
                 outcomes[outcome] += 1
                 yield worded
         of_the_model.update(
@@ -97,6 +103,11 @@ def rephrase(
     def run() -> Iterator[Task]:
         for counts in (outcomes, fallbacks, refusals):
             counts.clear()
+        if tag:
+            kept = "every task keeps" if model is None else "a task whose reply is refused keeps"
+            notice(
+                f"the stub writes only English, and the app's language is {tag}; {kept} its words"
+            )
         turns = select_tasks(tasks, chance, seed)
         return (
             by_rule(turns, UsedInstructions())
@@ -117,13 +128,21 @@ def rephrase(
     return TaskStream(run, describe)
 
 
-def _stub(task: Task, chosen: bool, dice: int, taken: UsedInstructions) -> tuple[str, Task]:
+def _other_language(manifest: Manifest | None) -> str | None:
+    """The app's `language`, unless it is a kind of English."""
+    tag = manifest.app.primitives.get("language") if manifest and manifest.app else None
+    return tag if isinstance(tag, str) and not re.match(r"(?i)\s*en(?![a-z])", tag) else None
+
+
+def _stub(
+    task: Task, chosen: bool, dice: int, taken: UsedInstructions, *, is_english: bool
+) -> tuple[str, Task]:
     """The outcome and the task. One that was not chosen changes only if its words are taken."""
     original = original_of(task)
     if not chosen and taken.claim(task.instruction, original):
         return "not_chosen", task
     sentences = read_sentences(task, original)
-    for _ in range(_STUB_TRIES):
+    for _ in range(_STUB_TRIES if is_english else 0):
         text = reword(sentences, dice)
         if text is None:
             break

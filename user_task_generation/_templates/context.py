@@ -3,26 +3,37 @@
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from random import Random
+from typing import TYPE_CHECKING
 
 from .._core.clock import DEFAULT_NOW
 from .._core.task import Json
 from .limits import MAX_NUMBER, SENTENCE, Limits, too_much
+from .wording import word
+
+if TYPE_CHECKING:
+    from .language import Language
 
 
 class RenderContext:
     """The clock for spoken dates and the random source for `choose`. One render at a time."""
 
-    __slots__ = ("limits", "marks", "now", "random", "turns", "values", "work")
+    __slots__ = ("language", "limits", "marks", "now", "random", "turns", "values", "work")
 
     def __init__(self, *, random: Random | None = None, now: datetime = DEFAULT_NOW) -> None:
         self.random = random or Random(0)
         self.now = now
         self.begin({}, SENTENCE)
 
-    def begin(self, values: Mapping[str, Json], limits: Limits) -> None:
-        self.values, self.limits = values, limits
+    def begin(
+        self, values: Mapping[str, Json], limits: Limits, language: "Language | None" = None
+    ) -> None:
+        self.values, self.limits, self.language = values, limits, language
         self.marks: set[tuple[str, str]] = set()
         self.work = self.turns = 0
+
+    def word(self, value: Json) -> str:
+        """The value as it is printed, in the language of this render."""
+        return self.language.word(value) if self.language else word(value)
 
     def bounded(self, value: Json) -> Json:
         """The value, once its size has been counted against the limits."""

@@ -30,6 +30,7 @@ from .expression_values import (
     wrong_type,
 )
 from .filters import FILTERS, PURE_FILTERS, Filter
+from .language import in_any_language
 from .limits import TemplateError
 
 RANDOM_FILTERS = frozenset(["choose", "random", "sample"])
@@ -267,8 +268,7 @@ def _replace(context: RenderContext, value: Json, old: Json, new: Json, count: J
 
 
 EXPRESSION_FILTERS: dict[str, Filter] = {
-    **FILTERS,
-    **{name: _counted(name, function) for name, function in PURE_FILTERS.items()},
+    **in_any_language(FILTERS | {name: _counted(name, one) for name, one in PURE_FILTERS.items()}),
     "abs": lambda context, value: abs(as_number(value, "abs")),
     "choose": _choose,
     "count": _length,

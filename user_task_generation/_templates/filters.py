@@ -8,6 +8,7 @@ from .._core.task import Json
 from . import moments, wording
 from .context import RenderContext
 from .folders import FOLDER_FILTERS
+from .language import in_any_language
 from .limits import TemplateError
 from .time_filters import TIME_FILTERS
 from .value_filters import VALUE_FILTERS
@@ -23,7 +24,7 @@ def _choose(context: RenderContext, options: Json) -> Json:
 
 
 def _join(context: RenderContext, items: Json, separator: str = "") -> str:
-    words = [word(item) for item in items]
+    words = [context.word(item) for item in items]
     context.spend(len(separator) * len(words))
     return separator.join(words)
 
@@ -71,7 +72,7 @@ PURE_FILTERS: dict[str, Filter] = {
     "trim": _of_text(str.strip),
     "upper": _of_text(str.upper),
 }
-FILTERS: dict[str, Filter] = {
+_ENGLISH_FILTERS: dict[str, Filter] = {
     **{name: _plain(function) for name, function in PURE_FILTERS.items()},
     **FOLDER_FILTERS,
     **TIME_FILTERS,
@@ -86,3 +87,4 @@ FILTERS: dict[str, Filter] = {
     "spoken_datetime": _by_the_clock(moments.spoken_datetime),
     "spoken_time": _by_the_clock(moments.spoken_time),
 }
+FILTERS = in_any_language(_ENGLISH_FILTERS)

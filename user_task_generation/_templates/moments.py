@@ -44,16 +44,12 @@ def clock_time(minute: time) -> str:
 
 
 def spoken_date(now: datetime, value: Json) -> str:
-    day = _moment(value).day
-    if day is None:
-        raise TemplateError(f'spoken_date needs a date, and "{value}" is only a time')
+    day = day_of(value)
     return month_and_day(day) + ("" if day.year == now.year else f", {day.year}")
 
 
 def spoken_time(now: datetime, value: Json) -> str:
-    minute = _moment(value).minute
-    if minute is None:
-        raise TemplateError(f'spoken_time needs a time, and "{value}" is only a date')
+    minute = time_of(value)
     elsewhere = minute.utcoffset() not in (None, now.utcoffset())
     return clock_time(minute) + (f" {minute.tzname()}" if elsewhere else "")
 
@@ -61,9 +57,9 @@ def spoken_time(now: datetime, value: Json) -> str:
 def spoken_datetime(now: datetime, value: Json) -> str:
     """Whatever the value has of a day and a time. `START|END` is said as a span."""
     start, bar, end = word(value).partition("|")
-    moment = _moment(start)
+    moment = moment_of(start)
     if bar:
-        if moment.day and moment.minute and moment.day == _moment(end).day:
+        if moment.day and moment.minute and moment.day == moment_of(end).day:
             times = f"{spoken_time(now, start)} to {spoken_time(now, end)}"
             return f"{spoken_date(now, start)} from {times}"
         return f"{spoken_datetime(now, start)} to {spoken_datetime(now, end)}"
@@ -71,7 +67,21 @@ def spoken_datetime(now: datetime, value: Json) -> str:
     return " at ".join(say(now, start) for part, say in said if part is not None)
 
 
-def _moment(value: Json) -> Moment:
+def day_of(value: Json) -> date:
+    day = moment_of(value).day
+    if day is None:
+        raise TemplateError(f'spoken_date needs a date, and "{value}" is only a time')
+    return day
+
+
+def time_of(value: Json) -> time:
+    minute = moment_of(value).minute
+    if minute is None:
+        raise TemplateError(f'spoken_time needs a time, and "{value}" is only a date')
+    return minute
+
+
+def moment_of(value: Json) -> Moment:
     moment = parse_moment(value)
     if moment is None:
         raise TemplateError(

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from .._core.task import Json
 from .context import RenderContext
+from .language import Language
 from .limits import TemplateError
 from .placeholders import printing_tags
 from .template import Template
@@ -16,7 +17,7 @@ from .wording import word
 def as_printed(name: str, value: Json, templates: Iterable[Template], now: datetime) -> str:
     """From the first `{{ ... }}` in the templates that gives the value and reads no other."""
     for template in templates:
-        for tag in _tags_of(template.source):
+        for tag in _tags_of(template.source, template.language):
             if tag.variables == {name}:
                 with suppress(TemplateError):
                     text, given = tag.say({name: value}, RenderContext(now=now))
@@ -26,5 +27,5 @@ def as_printed(name: str, value: Json, templates: Iterable[Template], now: datet
 
 
 @lru_cache(maxsize=4096)
-def _tags_of(source: str) -> tuple[Template, ...]:
-    return tuple(map(Template, printing_tags(source)))
+def _tags_of(source: str, language: Language | None) -> tuple[Template, ...]:
+    return tuple(Template(tag, language=language) for tag in printing_tags(source))

@@ -79,7 +79,7 @@ _WOVEN: dict[str, Filter] = {
     "$mark": _mark,
     "$turn": RenderContext.turn,
     "$value": _value,
-    "$word": lambda context, value: context.bounded(word(value)),
+    "$word": lambda context, value: context.bounded(context.word(value)),
 }
 OWN_FILTERS = FILTERS | _WOVEN
 

@@ -10,6 +10,7 @@ from .._core.task import Json
 from .branching import Pieces, branching
 from .context import RenderContext
 from .instrument import Instrumenter
+from .language import Language
 from .limits import DOCUMENT, MAX_NESTING, SENTENCE, TemplateError, too_much
 from .placeholders import to_jinja
 from .sandbox import RENDER_CONTEXT, environment
@@ -32,15 +33,17 @@ class Template:
         lone: the name, if the template is nothing else.
     """
 
-    def __init__(self, source: str, *, document: bool = False) -> None:
-        self.source = source
+    def __init__(
+        self, source: str, *, document: bool = False, language: Language | None = None
+    ) -> None:
+        self.source, self.language = source, language
         self._limits = DOCUMENT if document else SENTENCE
         self._environment = environment(document)
         if len(source) > self._limits.source:
             raise too_much(f"it has over {self._limits.source:,} characters")
         try:
             self._tree = self._environment.parse(source if document else to_jinja(source))
-            self._shortcut = shortcut(self._tree)
+            self._shortcut = None if language else shortcut(self._tree)
             found = Instrumenter(self._tree)
         except jinja2.TemplateSyntaxError as error:
             line = f" on its line {error.lineno}" if "\n" in source else ""
@@ -62,7 +65,7 @@ class Template:
     def render(self, values: Mapping[str, Json], context: RenderContext | None = None) -> str:
         """Raises TemplateError. Without a context, it has the default clock and a fixed seed."""
         context = context or RenderContext()
-        context.begin(values, self._limits)
+        context.begin(values, self._limits, self.language)
         try:
             if self._shortcut and self.variables <= values.keys():
                 text = self._shortcut.render(values, context)

@@ -12,9 +12,9 @@ from .context import RenderContext
 from .expression import EVALUATION_FAULTS, EXPRESSION, Expression, as_template_error
 from .expression_compiler import Names, spelling
 from .expression_values import RecordTable, as_items, measured
+from .language import Language
 from .limits import MAX_NESTING, SENTENCE, TemplateError, too_much
 from .placeholders import to_jinja
-from .wording import word
 
 _PARSING = jinja2.Environment()
 
@@ -33,8 +33,9 @@ class Tag(NamedTuple):
 
     def value(self, names: Names, context: RenderContext, seed: int) -> Json:
         if self.expression.draws:
+            language = context.language
             context = RenderContext(random=Random(seed + self.number), now=context.now)
-            context.begin(names, EXPRESSION)
+            context.begin(names, EXPRESSION, language)
         try:
             return self.expression.run(names, context)
         except EVALUATION_FAULTS as error:
@@ -45,7 +46,7 @@ class Tag(NamedTuple):
         if value is None or isinstance(value, RecordTable):
             what = "null" if value is None else "a whole table"
             raise TemplateError(f"{self.expression.source} is {what}, which can't be printed")
-        return word(measured(context, value))
+        return context.word(measured(context, value))
 
 
 class Printed(NamedTuple):
@@ -88,8 +89,14 @@ class TypedTemplate:
         required: those that it doesn't test with `is defined` or `default`.
     """
 
-    def __init__(self, source: str, _pieces: Sequence[_Piece] | None = None) -> None:
-        self.source = source
+    def __init__(
+        self,
+        source: str,
+        _pieces: Sequence[_Piece] | None = None,
+        *,
+        language: Language | None = None,
+    ) -> None:
+        self.source, self._language = source, language
         self._pieces = _Parser().parse(source) if _pieces is None else _pieces
         free = list(_expressions(self._pieces))
         self.variables = frozenset().union(*(one.variables - own for one, own in free))
@@ -105,7 +112,7 @@ class TypedTemplate:
 
     def say(self, names: Names, context: RenderContext, seed: int = 0) -> tuple[str, list[Printed]]:
         """The text, and each value in it. The same seed makes the same choices of wording."""
-        context.begin(names, EXPRESSION)
+        context.begin(names, EXPRESSION, self._language)
         output = _Output(context, seed)
         output.write(self._pieces, names, frozenset())
         text = "".join(output.texts).strip()
@@ -117,7 +124,9 @@ class TypedTemplate:
         """The stretches of the template that print a name, without the words around them."""
         setting = [piece for piece in self._pieces if isinstance(piece, _Set)]
         parts = _parts_about(self._pieces, name)
-        return [TypedTemplate(self.source, [*setting, *part]) for part in parts]
+        return [
+            TypedTemplate(self.source, [*setting, *part], language=self._language) for part in parts
+        ]
 
 
 class _Output:
