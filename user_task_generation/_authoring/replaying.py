@@ -17,13 +17,11 @@ from .._files.json_stream import convert_record, read_records
 from .._files.output import StrPath
 from .._runtime.calls import Call, Toolkit
 from .._runtime.data.app import DataApp
-from .._runtime.data.comparing import CompareRules
+from .._runtime.data.describing import described
 from .._runtime.data.interpreter import AuthorError
 from .._runtime.data.start import StartState
 from .._runtime.running_app import RunningApp
 from .data_trials import try_start_state
-
-_EXACTLY = CompareRules({})
 
 
 class CallsLine(Struct, frozen=True):
@@ -78,19 +76,7 @@ def readable(line: ReplayedLine) -> Iterator[str]:
         yield visible(f"    {reply['status']}: {said}")
     yield "  Changes:" if line.changes else "  Nothing changed."
     for change in line.changes:
-        for described in _described(change):
-            yield visible(f"    {change.table} {change.key}: {described}")
-
-
-def _described(change: Change) -> Iterator[str]:
-    if change.before is None or change.after is None:
-        yield f"added {_shown(change.after)}" if change.after else "deleted"
-        return
-    for path, old, new in _EXACTLY.differences(change.before, change.after):
-        if isinstance(old, list) and isinstance(new, list) and new[: len(old)] == old:
-            yield from (f"{path} gained {_shown(item)}" for item in new[len(old) :])
-        else:
-            yield f"{path} {_shown(old)} -> {_shown(new)}"
+        yield from (visible(f"    {text}") for text in described(change))
 
 
 def _shown(value: Json) -> str:

@@ -12,7 +12,7 @@ from .._export.formats import FORMATS
 from .._export.splitting import parse_split
 from .._report.patterns import PartPatterns
 from .console import Progress, summary
-from .options import PATH, parsed_by, seed_option, tools_option
+from .options import PATH, WholeNumber, parsed_by, seed_option, tools_option
 
 
 @click.command("export")
@@ -41,12 +41,18 @@ from .options import PATH, parsed_by, seed_option, tools_option
     type=click.Choice(SPLIT_BY, case_sensitive=False),
     default="task",
     show_default=True,
-    help="With composition, each composition is in one part only.",
+    help="Keep each composition, or each start state, in one part only.",
 )
 @seed_option
 @click.option("--passed-only", is_flag=True, help="Of transcripts, keep only those that passed.")
 @click.option(
     "--allow-unscored", is_flag=True, help="For waa, also write tasks that have no evaluator."
+)
+@click.option(
+    "--max-tools",
+    type=WholeNumber(min=1),
+    metavar="N",
+    help="For openai and trl, offer the tools that a row calls, and seeded others up to N.",
 )
 @tools_option
 def command(paths: tuple[Path, ...], out: Path, **options: Any) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from .._core.task import Json, Task
+from .._core.task import Json, Task, TaskKind
 from .._grading.case import Case
 from .._grading.expected import ExpectedCall
 from .._grading.steps import STEPS
@@ -15,6 +15,16 @@ from .._templates.moments import parse_moment
 
 if TYPE_CHECKING:
     from .._runtime.data.stored import StoredData
+
+_HOW_TO_FINISH = (
+    'End by calling finish: with the outcome "refused" if you may not or can not do what was '
+    'asked, and otherwise "done". If the customer asked a question, give finish the answer too.'
+)
+
+
+def system_text(own: str | None, kind: TaskKind | None) -> str | None:
+    """A case's addition to the system prompt."""
+    return "\n\n".join(filter(None, [own, kind and _HOW_TO_FINISH])) or None
 
 
 def task_case(task: Task, toolkit: Toolkit, now: datetime, system: str | None = None) -> Case:
@@ -29,7 +39,7 @@ def task_case(task: Task, toolkit: Toolkit, now: datetime, system: str | None = 
         any_order=task.any_order,
         kind=task.kind,
         answer=task.answer,
-        system=system,
+        system=system_text(system, task.kind),
         now=now,
         task=task,
     )
@@ -38,9 +48,8 @@ def task_case(task: Task, toolkit: Toolkit, now: datetime, system: str | None = 
 def data_case(task: Task, toolkit: Toolkit, now: datetime, data: "StoredData") -> Case:
     from .._grading.end_state import END_STATE
 
-    case = task_case(task, toolkit, now)
-    system = "\n\n".join(filter(None, [data.app.data.policy.strip(), case.system]))
-    return replace(case, scorer=END_STATE, data=data, system=system)
+    case = task_case(task, toolkit, now, data.app.data.policy.strip())
+    return replace(case, scorer=END_STATE, data=data)
 
 
 def moments_in(value: Json) -> Iterator[str]:

@@ -15,6 +15,7 @@ from .._grading.case import Case, Rules, Scorer
 from .._grading.expected import ExpectedCall
 from .._grading.steps import STEPS
 from .._runtime.calls import Toolkit
+from .tasks import system_text
 
 _SCORERS: dict[Rules, Scorer] = {scorer.name: scorer for scorer in (STEPS, BFCL)}
 
@@ -54,6 +55,6 @@ def workload_cases(
             any_order=query.any_order,
             kind=query.kind,
             answer=query.answer,
-            system=query.system,
+            system=system_text(query.system, query.kind) if query.kind else query.system,
             now=now,
         )

@@ -33,10 +33,6 @@ T = TypeVar("T")
 
 DEFAULT_MAX_TURNS = 10
 MAX_CHARACTERS = 200_000
-HOW_TO_FINISH = (
-    'End by calling finish: with the outcome "refused" if you may not or can not do what was '
-    'asked, and otherwise "done". If the customer asked a question, give finish the answer too.'
-)
 
 ASK_USER = Tool(
     "ask_user",
@@ -98,8 +94,6 @@ class Episode:
         self.system = _options.users.prompts.for_agent(_case.now)
         if _case.system:
             self.system += f"\n\n{_case.system}"
-        if _case.kind is not None:
-            self.system += f"\n\n{HOW_TO_FINISH}"
 
     def __repr__(self) -> str:
         return f"<Episode of {self.task_id}>"

@@ -4,7 +4,8 @@ import msgspec
 from msgspec import Struct
 
 from .._catalog.tool_names import functions
-from .._catalog.tools import Tool
+from .._catalog.tools import FINISH, Tool
+from .._core.seeding import stream
 from .._core.task import Json, Task
 from .._episodes.prompting import our_prompts
 from .._episodes.transcript import Transcript
@@ -60,7 +61,12 @@ def for_openai(record: Task | Transcript, source: Source) -> dict[str, Json]:
         system = " ".join(filter(None, [_RULES, source.clock_for(record)]))
         if desktop := source.desktop_prompt.for_task(record):
             system += f"\n\n{desktop}"
-        task_id, messages = record.id, demonstration(record, source) or []
+        shown = demonstration(record, source)
+        assert shown is not None
+        task_id, messages = record.id, shown.messages
+        if record.kind is not None:
+            # With the policy and the use of `finish`, as an episode will give them.
+            system = shown.system
     else:
         system = our_prompts().for_agent(source.now)
         task_id, messages = record.task_id, _until_the_last_reply(record)
@@ -89,6 +95,20 @@ def for_trl(record: Task | Transcript, source: Source) -> dict[str, Json]:
         if message["role"] == "tool" and message.get("tool_call_id") in names:
             message["name"] = names[message["tool_call_id"]]
     return row
+
+
+def keep_few_tools(row: dict[str, Json], most: int, seed: int) -> dict[str, Json]:
+    """The row with the tools that it calls, and seeded others up to `most`, in their own order."""
+    listed = row["tools"]
+    tools = msgspec.json.decode(listed) if isinstance(listed, msgspec.Raw) else listed
+    names = [tool["function"]["name"] for tool in tools]
+    needed = {FINISH.name, *(call["function"]["name"] for call in _calls(row["messages"]))}
+    others = [name for name in names if name not in needed]
+    room = min(len(others), max(0, most - (len(names) - len(others))))
+    needed.update(stream(seed, "tools", row["task_id"]).sample(others, room))
+    return row | {
+        "tools": [tool for name, tool in zip(names, tools, strict=True) if name in needed]
+    }
 
 
 def _until_the_last_reply(transcript: Transcript) -> list[Message]:

@@ -11,18 +11,18 @@ from .._grading.case import MadeCall
 from .._models.protocol import Message
 from .._runtime.running_app import CallResult
 from .sinks import compact_json
-from .sources import Source
+from .sources import Demonstration, Source
 
 
-def demonstration(task: Task, source: Source) -> list[Message] | None:
-    """The messages after the system prompt; None if the episode does not pass."""
+def demonstration(task: Task, source: Source) -> Demonstration | None:
+    """None if the episode does not pass."""
     # A task is asked about and then written, and one episode serves for both.
     if source.latest is None or source.latest[0] is not task:
         source.latest = task, _play(task, source)
     return source.latest[1]
 
 
-def _play(task: Task, source: Source) -> list[Message] | None:
+def _play(task: Task, source: Source) -> Demonstration | None:
     case = source.case_of(task)
     episode = Episode(case, EpisodeOptions.scripted(max_turns=sys.maxsize))
     episode._open()
@@ -42,7 +42,7 @@ def _play(task: Task, source: Source) -> list[Message] | None:
             call["function"]["arguments"] = compact_json(call["function"]["arguments"])
         if message["role"] == "tool":
             message["content"] = compact_json(message["content"])
-    return [*messages, {"role": "assistant", "content": text}]
+    return Demonstration(episode.system, [*messages, {"role": "assistant", "content": text}])
 
 
 def _put_real_replies(task: Task, made: list[MadeCall], messages: list[Message]) -> None:

@@ -18,17 +18,17 @@ from .._core.seeding import derive_seed
 from .._core.task import Task
 from .._datasets.dataset import check_source
 from .._episodes.transcript import Transcript
-from .._files.manifest import Manifest, manifest_path
-from .._files.output import StrPath, atomic_write, pretty_json
+from .._files.manifest import Manifest, manifest_bytes, manifest_path
+from .._files.output import StrPath, atomic_write
 from .._files.replacing import check_output
 from .._files.scratch import scratch_database
 from .._files.task_file import TaskStream
-from .formats import CHAT_FORMATS, FORMATS, TASK_FORMATS, WAA_WITH_UNSCORED
+from .formats import CHAT_FORMATS, FORMATS, TASK_FORMATS, chosen_format
 from .sources import Source
 from .splitting import Splitter, name_the_parts, parse_split
 from .staging import KIND, staged
 
-SPLIT_BY = ("task", "composition")
+SPLIT_BY = ("task", "composition", "start")
 _WHOLE = "all"
 _CountRow: TypeAlias = Callable[[str, Task | Transcript], None]
 
@@ -57,6 +57,7 @@ def export(
     seed: int = 0,
     passed_only: bool = False,
     allow_unscored: bool = False,
+    max_tools: int | None = None,
     primitive_operation: StrPath | None = None,
     on_progress: Callable[[int], None] | None = None,
 ) -> ExportResult:
@@ -66,7 +67,15 @@ def export(
     `on_progress` is told the rows written so far.
     """
     run = Export(
-        paths, format, split, split_by, seed, passed_only, primitive_operation, allow_unscored
+        paths,
+        format,
+        split,
+        split_by,
+        seed,
+        passed_only,
+        primitive_operation,
+        allow_unscored,
+        max_tools,
     )
     return run.write(Path(out), on_progress=on_progress)
 
@@ -84,6 +93,7 @@ class Export:
         passed_only: bool,
         primitive_operation: StrPath | None,
         allow_unscored: bool = False,
+        max_tools: int | None = None,
     ) -> None:
         if format not in FORMATS:
             raise TaskgenError(f'there is no format "{format}"{suggest(format, FORMATS)}')
@@ -98,11 +108,14 @@ class Export:
             raise TaskgenError(f"{talks[0]} holds transcripts, which only openai and trl take")
         if passed_only and not talks:
             raise TaskgenError("--passed-only is for transcripts, and these files hold tasks")
-        if allow_unscored and format != "waa":
-            raise TaskgenError(f"--allow-unscored is for the waa format, not {format}")
         self._inputs = [*files, *map(manifest_path, files)]
         self._inputs += [Path(primitive_operation)] if primitive_operation else []
-        self._name, self._format = format, WAA_WITH_UNSCORED if allow_unscored else FORMATS[format]
+        options: dict[str, Any] = {"allow_unscored": allow_unscored, "max_tools": max_tools}
+        self._name, self._format = (
+            format,
+            chosen_format(format, self._sources, seed=seed, **options),
+        )
+        self._format_options = {name: value for name, value in options.items() if value}
         self._split_by, self._seed, self._passed_only = split_by, seed, passed_only
         self._written = dict.fromkeys(self._shares or [_WHOLE], 0)
         self._left_out: Counter[str] = Counter()
@@ -130,7 +143,8 @@ class Export:
         files = self._write_several(out, count) if several else self._write_one(out, count)
         for part in files:
             if not self._written[part]:
-                few = f"there are too few {self._split_by}s for this split"
+                unit = "start state" if self._split_by == "start" else self._split_by
+                few = f"there are too few {unit}s for this split"
                 notice(f'the part "{part}" is empty; {few}')
         if self._failures:
             notice(
@@ -177,7 +191,10 @@ class Export:
                 splitter.assign_groups(self._sources)
                 splitter.fill_empty_parts(self._key(record) for record, _ in self._admitted())
             for record, source in self._admitted():
-                part = splitter.part_of(self._key(record))
+                if self._split_by == "start":
+                    part = splitter.part_of_start(_start_of(record))
+                else:
+                    part = splitter.part_of(self._key(record))
                 sinks[part](self._format.row(record, source))
                 count(part, record)
             if not any(self._written.values()):
@@ -187,7 +204,7 @@ class Export:
                 )
                 raise TaskgenError(f"no tasks to export as {self._name}: {why}")
             for part, manifest in manifests.items():
-                manifest.write(pretty_json(self._describe_file(part)))
+                manifest.write(manifest_bytes(self._describe_file(part)))
                 manifest.flush()
 
     def _admitted(self) -> Iterator[tuple[Task | Transcript, Source]]:
@@ -220,6 +237,11 @@ class Export:
             return (task_id,)
         if not record.composition:
             raise TaskgenError(f"{task_id} has no composition to split by; split by task")
+        if isinstance(record, Task) and record.goals:
+            raise TaskgenError(
+                f"{task_id} joins several compositions, so no split keeps them apart; "
+                "split by start or by task"
+            )
         return record.domain, record.composition
 
     @cached_property
@@ -233,11 +255,10 @@ class Export:
 
     def _describe(self) -> Manifest:
         options = {"format": self._name, "split": self._shares, "split_by": self._split_by}
-        unscored = {"allow_unscored": True} if self._format is WAA_WITH_UNSCORED else {}
         return Manifest(
             kind=KIND,
             seed=self._seed,
-            options=options | {"passed_only": self._passed_only} | unscored,
+            options=options | {"passed_only": self._passed_only} | self._format_options,
             inputs=self._hashes,
             counts={"written": self._written, "left_out": dict(sorted(self._left_out.items()))},
         )
@@ -255,9 +276,16 @@ class Export:
         options = made.options | ({"now": clocks.pop()} if known else {})
         counts = {"tasks": self._written[part]}
         version = max(s.manifest.format_version if s.manifest else 1 for s in self._sources)
-        return replace(
-            made, kind="tasks", format_version=version, options=options, counts=counts, app=app
-        )
+        made = replace(made, kind="tasks", format_version=version, options=options, counts=counts)
+        first = self._sources[0].manifest
+        return replace(made, app=app, start_states=first.start_states) if first else made
+
+
+def _start_of(record: Task | Transcript) -> int:
+    outcome = record if isinstance(record, Task) else record.expected
+    if not outcome or outcome.start is None:
+        raise TaskgenError("only tasks from data have a start state to split by; split by task")
+    return outcome.start
 
 
 def _distinct(

@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from .._catalog.bfcl import LEFT_OUT
-from .._catalog.tools import Tool
+from .._catalog.tools import FINISH, Tool
 from .._core.task import Json, Step, Task
 from .._datasets.bfcl import CATEGORY
 from .._datasets.tasks import moments_in
@@ -25,8 +25,12 @@ _BFCL_TYPES = {
 
 
 def obstacle(task: Task, source: Source) -> str | None:
-    # Its calls take values from earlier replies, which a single turn never sees.
-    return "data to look up" if task.start is not None else source.unsaid(task)
+    if task.start is not None:
+        # Its calls take values from earlier replies, which a single turn never sees.
+        return "data to look up"
+    if task.answer is not None or task.kind == "refusal":
+        return "an answer or a refusal"
+    return source.unsaid(task)
 
 
 def for_inspect(task: Task, source: Source) -> dict[str, Json]:
@@ -60,7 +64,7 @@ def for_bfcl(task: Task, source: Source) -> tuple[Json, Json]:
     offered = [
         {"name": name, "description": tool.description, "parameters": _dialect(tool.parameters)}
         for name, tool in source.tools.items()
-        if name in needed or not tool.implied
+        if name in needed or not (tool.implied or tool == FINISH)
     ]
     calls = [
         {step.primitive_operation: _accepted(step, source.tools[step.primitive_operation])}

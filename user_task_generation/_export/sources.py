@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 import msgspec
 
@@ -20,6 +21,13 @@ from .._models.protocol import Message
 from .._runtime.calls import Toolkit
 
 
+class Demonstration(NamedTuple):
+    """An episode's system prompt, and the messages after it."""
+
+    system: str
+    messages: list[Message]
+
+
 class Source(Dataset):
     """An input file or stream. Its app is loaded on first use, since some formats need none."""
 
@@ -34,7 +42,7 @@ class Source(Dataset):
             else isinstance(first, dict) and "ended" in first
         )
         # The latest task that was played, and its demonstration.
-        self.latest: tuple[Task, list[Message] | None] | None = None
+        self.latest: tuple[Task, Demonstration | None] | None = None
         # One primitive file can't stand for the apps of several inputs.
         if self.manifest and self.manifest.app and not alone:
             self.primitive_operation = None
@@ -80,4 +88,4 @@ class Source(Dataset):
         dropped = (task.steps[index].primitive_operation for index in task.dropped_steps)
         if not all(self.tools[name].implied for name in dropped):
             return "a dropped step"
-        return "an unstated value" if task.unstated else None
+        return "an unstated value" if task.unstated or task.withheld else None

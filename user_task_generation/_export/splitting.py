@@ -20,6 +20,7 @@ from .sources import Source
 _EXAMPLE = "write train=0.8,test=0.2"
 # Wide enough for three times 0.33.
 _ROUNDING = 0.011
+_MOST_START_STATES = 1000
 
 
 def parse_split(given: Mapping[str, float] | str) -> dict[str, float]:
@@ -71,6 +72,7 @@ class Splitter:
         self._seed = seed
         self._group_of: dict[tuple[str, ...], int] = {}
         self._group_parts: list[str] = []
+        self._start_parts: list[str] = []
 
     def part_of(self, key: tuple[str, ...]) -> str:
         if not self._ends:
@@ -78,6 +80,19 @@ class Splitter:
         if key in self._group_of:
             return self._group_parts[self._group_of[key]]
         return self._parts[bisect(self._ends, derive_seed(self._seed, "split", *key) / 2**63)]
+
+    def part_of_start(self, start: int) -> str:
+        """Each part gets one, and each further one goes to the part that is furthest behind.
+
+        Start states are drawn at random, so this needs no seed, and more of them move no others.
+        """
+        shares, dealt = dict(zip(self._parts, self._shares, strict=True)), self._start_parts
+        while len(dealt) <= min(start, _MOST_START_STATES):
+            held, total = Counter(dealt), len(dealt) + 1
+            dealt.append(
+                max(shares, key=lambda part: (not held[part], shares[part] * total - held[part]))
+            )
+        return dealt[start % len(dealt)]
 
     def assign_groups(self, sources: Sequence[Source]) -> None:
         """Give each group of compositions a part, as near to the shares as their sizes allow.

@@ -3,7 +3,7 @@
 import codecs
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -17,6 +17,9 @@ from .sinks import Write, json_text
 _ROWS_IN_A_GROUP = 4096
 _CHARACTERS_IN_A_GROUP = 8 * 2**20
 _FIRST_KEYS = Task.__struct_fields__[: Task.__struct_fields__.index("any_order")]
+# The fields that only a file of format version 2 needs. A table holds them as text.
+LATER_KEYS = Task.__struct_fields__[len(_FIRST_KEYS) :]
+_PLAIN_TEXT = ("kind", "closing")
 _COLUMNS = (
     "id domain composition instruction original_instruction rephrased_by "
     "operations steps dropped_steps unstated"
@@ -31,7 +34,7 @@ def record(task: Task) -> dict[str, Json]:
 
 
 @contextmanager
-def parquet_file(path: Path) -> Iterator[Write]:
+def parquet_file(path: Path, later: Sequence[str] = ()) -> Iterator[Write]:
     with needs_extra("parquet", "the parquet format"):
         import pyarrow as pa  # type: ignore[import-untyped]
         from pyarrow.parquet import ParquetWriter  # type: ignore[import-untyped]
@@ -40,7 +43,7 @@ def parquet_file(path: Path) -> Iterator[Write]:
     # Arrow would merge unlike objects and pad them with nulls, so arguments are JSON text.
     step = pa.struct({"primitive_operation": text, "instruction": text, "arguments": text})
     schema = pa.schema(
-        dict.fromkeys(_FIRST_KEYS, text)
+        dict.fromkeys([*_FIRST_KEYS, *later], text)
         | {
             "steps": pa.list_(step),
             "dropped_steps": pa.list_(number),
@@ -59,7 +62,8 @@ def parquet_file(path: Path) -> Iterator[Write]:
 
     def write(task: Task) -> None:
         nonlocal size
-        rows.append(row := msgspec.to_builtins(task))
+        rows.append(row := msgspec.to_builtins(task) | (texts := _as_text(task, later)))
+        size += sum(map(len, texts.values()))
         for one in row["steps"]:
             one["arguments"] = json_text(one["arguments"])
             size += len(one["arguments"]) + len(one["instruction"])
@@ -72,20 +76,30 @@ def parquet_file(path: Path) -> Iterator[Write]:
 
 
 @contextmanager
-def csv_file(path: Path) -> Iterator[Write]:
+def csv_file(path: Path, later: Sequence[str] = ()) -> Iterator[Write]:
     with atomic_write(path) as file:
         # Without a byte-order mark, Excel reads the file in the machine's code page.
         writer = csv.writer(codecs.getwriter("utf-8-sig")(file), quoting=csv.QUOTE_ALL)
-        writer.writerow(_COLUMNS)
-        yield lambda task: writer.writerow(_cells(task))
+        writer.writerow([*_COLUMNS, *later])
+        yield lambda task: writer.writerow(_cells(task, later))
 
 
-def _cells(task: Task) -> list[str]:
+def _cells(task: Task, later: Sequence[str]) -> list[str]:
     fields = record(task) | {
         "operations": " > ".join(step.primitive_operation for step in task.steps)
     }
-    values = (fields[column] for column in _COLUMNS)
+    texts = _as_text(task, later)
+    values = [*(fields[column] for column in _COLUMNS), *map(texts.get, later)]
     cells = (
         json_text(value) if isinstance(value, tuple | list) else value or "" for value in values
     )
     return [f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells]
+
+
+def _as_text(task: Task, keys: Sequence[str]) -> dict[str, str]:
+    values = ((key, getattr(task, key)) for key in keys)
+    return {
+        key: value if key in _PLAIN_TEXT else json_text(value)
+        for key, value in values
+        if value is not None and value != ()
+    }

@@ -9,7 +9,7 @@ from pathlib import Path
 import jinja2
 import msgspec
 
-from .._core.task import Json, values_of
+from .._core.task import Change, Json, values_of
 from .._models.protocol import Message
 from .findings import Report, clip
 from .patterns import BLANK, pieces
@@ -41,6 +41,7 @@ def render(report: Report, name: str) -> bytes:
         "calls": _calls,
         "opening": _opening,
         "binned": _binned,
+        "change_lines": _change_lines,
     }
     inline = {kind: (_FILES / f"page.{kind}").read_text("utf-8") for kind in ("css", "js")}
     hashes = {
@@ -55,6 +56,12 @@ def render(report: Report, name: str) -> bytes:
         if len(page) <= MOST_BYTES:
             return page
         room *= 0.6
+
+
+def _change_lines(changes: Iterable[Change]) -> list[str]:
+    from .._runtime.data.describing import described
+
+    return [line for change in changes for line in described(change)]
 
 
 def _json_text(value: Json) -> str:

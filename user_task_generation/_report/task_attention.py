@@ -46,6 +46,9 @@ def _count_findings(summary: TaskSummary, run: RunSummary) -> Iterator[Finding]:
             "ran-dry",
             f"{count_of(len(run.dry), 'composition')} ran dry: {reasons}. Add templates or values.",
         )
+    if run.guessable:
+        guesses = some(f"{name} ({how})" for name, how in run.guessable.items())
+        yield Finding("guessable", f"One constant guess passes most of the tasks of {guesses}.")
     instructions = summary.distinct["instructions"]
     # An estimate is off by up to about a hundredth.
     if instructions.count < summary.tasks * (1 if instructions.exact else 0.97):
@@ -77,7 +80,13 @@ def _coverage_findings(summary: TaskSummary, run: RunSummary) -> Iterator[Findin
         and _differs_markedly(mix.share, mix.share_by_weight, summary.tasks)
     ]
     # Compositions that are dry or missing skew all the others, and have been named already.
-    if skewed and not run.dry and not summary.unused_compositions:
+    # So does the limit on refusals.
+    if (
+        skewed
+        and not run.dry
+        and "refusal" not in summary.kinds
+        and not summary.unused_compositions
+    ):
         yield Finding("skewed-mix", f"The mix is far from the weights for {some(skewed)}.")
 
 

@@ -1,7 +1,7 @@
 """One pass over tasks, which counts all that their report needs."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 
 import msgspec
 
@@ -37,6 +37,8 @@ class TaskCounts:
         }
         self._solvable = settings.solvable
         self.tasks = self.with_unstated = 0
+        self.kinds: Counter[str] = Counter()
+        self.sizes: defaultdict[str, Counter[int]] = defaultdict(Counter)
         self.domains: Counter[str] = Counter()
         self.operations: Counter[str] = Counter()
         self.compositions: Counter[str] = Counter()
@@ -69,7 +71,15 @@ class TaskCounts:
             name = f"{task.steps[gap.step].primitive_operation}.{gap.argument}"
             self.unstated[bounded(name, self.unstated)] += 1
         self._add_text(task)
-        if task.composition not in self._own_words:
+        if task.kind is not None:
+            self.kinds[task.kind] += 1
+        if task.start is not None:
+            known = (self._operations.get(step.primitive_operation) for step in task.steps)
+            lookups = sum(bool(one and one.read_only) for one in known)
+            self.sizes["lookups"][lookups] += 1
+            self.sizes["writes"][len(task.steps) - lookups] += 1
+            self.sizes["goals"][len(task.goals or [task.composition])] += 1
+        elif task.composition not in self._own_words:
             self._add_dropoff(task)
         self.sample.offer(task.id, task)
 

@@ -19,6 +19,7 @@ class RunSummary(Struct, frozen=True):
     # The compositions that the run drew from, which its options may have narrowed.
     compositions: dict[str, int] = {}
     dry: dict[str, str] = {}
+    guessable: dict[str, str] = {}
     outcomes: dict[str, int] = {}
     fallbacks: dict[str, int] = {}
 
@@ -88,3 +89,5 @@ class TaskSummary(Struct, frozen=True, kw_only=True):
     rephrased: dict[str, int]
     rephrase_outcomes: dict[str, int]
     rephrase_fallbacks: dict[str, int]
+    kinds: dict[str, int]
+    per_task: dict[str, Lengths]

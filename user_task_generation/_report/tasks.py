@@ -98,6 +98,8 @@ def _summarise(census: TaskCounts, run: RunSummary, catalog: Catalog | None) -> 
         rephrased=ranked(census.rephrased),
         rephrase_outcomes=ranked(Counter(run.outcomes)),
         rephrase_fallbacks=ranked(Counter(run.fallbacks)),
+        kinds=ranked(census.kinds),
+        per_task={name: _lengths(counts) for name, counts in census.sizes.items()},
     )
 
 
@@ -148,6 +150,9 @@ def _facts(summary: TaskSummary) -> dict[str, str]:
         "instruction patterns": str(summary.distinct["instruction_patterns"]),
         "sentence patterns": str(summary.distinct["sentence_patterns"]),
     }
+    if summary.kinds:
+        facts["kinds"] = ", ".join(count_of(count, kind) for kind, count in summary.kinds.items())
+    facts |= {f"{name} per task": spread(one) for name, one in summary.per_task.items()}
     for kind, dropoff in summary.dropoff.items():
         asked = f" (asked {dropoff.asked_in_words})" if dropoff.asked else ""
         facts[f"{kind} steps dropped"] = f"{dropoff.achieved:.1%}{asked}"

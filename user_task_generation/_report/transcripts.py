@@ -1,6 +1,6 @@
 """The report on conversations."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain, zip_longest
 from typing import get_args
@@ -16,6 +16,7 @@ from .sketches import Sample
 
 _SHOWN_OF_EACH = 60
 _ENOUGH_TO_JUDGE = 3
+_MEASURES = ("kind", "lookups", "writes", "goals")
 
 
 class PassRate(Struct, frozen=True):
@@ -47,6 +48,7 @@ class Cost(Struct):
 def report_transcripts(transcripts: Iterable[Transcript], *, seed: int) -> Report:
     tally, cost = Tally(), Cost()
     groups: dict[str, Tally] = {}
+    by_size: dict[str, dict[str | int, Tally]] = defaultdict(lambda: defaultdict(Tally))
     endings: Counter[str] = Counter(dict.fromkeys(get_args(Ending), 0))
     flags: Counter[str] = Counter()
     errors: Counter[str] = Counter()
@@ -59,6 +61,8 @@ def report_transcripts(transcripts: Iterable[Transcript], *, seed: int) -> Repor
             groups[name] = Tally()
         # No pass^k is given for a composition, so its tally need not remember the tasks.
         groups[name].add("", one.grade)
+        for measure in _MEASURES if one.expected else ():
+            by_size[measure][getattr(one.expected, measure)].add("", one.grade)
         endings[one.ended] += 1
         if one.error:
             errors[bounded(clip(one.error.message, 160), errors)] += 1
@@ -76,6 +80,10 @@ def report_transcripts(transcripts: Iterable[Transcript], *, seed: int) -> Repor
         "conversations": _rate(tally),
         "pass_k": tally.pass_k(),
         "compositions": rates,
+        "pass_rates_by": {
+            measure: {str(size): _rate(tallies[size]) for size in sorted(tallies)}
+            for measure, tallies in by_size.items()
+        },
         "endings": dict(endings),
         "faults": {party: tally.faults[party] for party in get_args(Fault)},
         "reasons": ranked(tally.reasons),

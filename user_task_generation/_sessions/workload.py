@@ -109,6 +109,11 @@ class Workload:
         self._options, self._seed = options, seed
         cases = dataset.cases()
         first = next(cases)
+        if first.data is not None:
+            raise TaskgenError(
+                f"{tasks} holds tasks from data, and a workload's query has no start state; "
+                "for several requests of one user, generate with --goals-per-task"
+            )
         self._rules, self._functions = first.scorer.name, functions_of(first)
         catalog = dataset.catalog if first.task else None
         self._app = catalog.definition if catalog else None
