@@ -1,6 +1,7 @@
 import math
 
 import pytest
+from support.library import solution, write_library_tasks
 from support.notes import safe_calls, write_notes_tasks
 
 from user_task_generation import Environment
@@ -58,6 +59,17 @@ def test_eval_runs_our_tools_our_user_and_our_grading():
     assert str(zooming[1]["percent"]) in samples[zoom.id].messages[5].text
     assert [tool.name for tool in offered] == ["notes_open", "Indent", "Zoom", "Count"]
     assert offered[1].parameters.properties["line"].type == "integer"
+
+
+def test_every_kind_of_task_from_data_ends_at_finish_in_each_epoch():
+    tasks = write_library_tasks().values()
+    scripts = {task.instruction: solution(task) for task in tasks}
+    ids = [task.id for task in tasks]
+    evaluated = inspect_task(Environment("tasks.jsonl"), epochs=2)
+    log, samples, _ = evaluate(evaluated, scripts, sample_id=ids)
+    assert [sample.scores["taskgen"].value for sample in log.samples] == ["C"] * 6
+    for task in tasks:
+        assert len(samples[task.id].messages) == 2 + 2 * len(solution(task))
 
 
 def test_another_solver_has_the_tools_and_a_crash_of_the_app_is_unscored():

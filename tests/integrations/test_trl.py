@@ -4,6 +4,7 @@ import pickle
 from pathlib import Path
 
 import pytest
+from support.library import solution, write_library_tasks
 from support.notes import safe_calls, write_notes_tasks
 from support.tiny_models import SMOL, tiny_tool_model, tool_template
 
@@ -93,6 +94,20 @@ def test_tasks_that_need_a_user_are_left_out_unless_it_is_a_tool(caplog):
     assert rollout.get_reward() == 1
     rollout.reset(**row)
     assert rollout.get_reward() == 0
+
+
+def test_one_pooled_rollout_plays_every_kind_of_task_from_its_own_start_state():
+    tasks = write_library_tasks()
+    env = Environment("tasks.jsonl")
+    rollout = environment_factory(env)()
+    tools = tools_of(rollout)
+    assert len({row["prompt"][0]["content"] for row in grpo_dataset(env)}) == 1
+    for task in [*tasks.values(), tasks["change"]]:
+        rollout.reset(task_id=task.id)
+        assert rollout.get_reward() == 0
+        replies = [json.loads(tools[name](**arguments)) for name, arguments in solution(task)]
+        assert replies[0]["result"]["email"] in task.instruction
+        assert rollout.get_reward() == 1
 
 
 def test_a_crash_of_the_app_earns_no_reward_at_all():

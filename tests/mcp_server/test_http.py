@@ -4,25 +4,15 @@ from pathlib import Path
 
 import pytest
 from support.notes import safe_calls, write_notes_tasks
-from support.serving import over_http, transcripts
+from support.serving import async_http, client_of, over_http, transcripts
 
 from user_task_generation import TaskgenError
 from user_task_generation._mcp.address import checked_address
 
-mcp = pytest.importorskip("mcp")
+pytest.importorskip("mcp")
 httpx = pytest.importorskip("httpx2")
-streamable_http = pytest.importorskip("mcp.client.streamable_http")
 
 TOKEN = "a-secret-of-enough-length"
-
-
-def client_of(url, http, **options):
-    return mcp.Client(streamable_http.streamable_http_client(url, http_client=http), **options)
-
-
-def async_http(**options):
-    limits = httpx.Limits(max_connections=None, max_keepalive_connections=0)
-    return httpx.AsyncClient(trust_env=False, timeout=120, limits=limits, **options)
 
 
 def test_200_episodes_at_once_do_not_mix_whatever_else_is_sent():

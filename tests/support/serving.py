@@ -38,5 +38,19 @@ def over_http(*args, **variables):
     assert "Traceback" not in Path("serve.log").read_text()
 
 
+def async_http(**options):
+    import httpx2
+
+    limits = httpx2.Limits(max_connections=None, max_keepalive_connections=0)
+    return httpx2.AsyncClient(trust_env=False, timeout=120, limits=limits, **options)
+
+
+def client_of(url, http, **options):
+    from mcp import Client
+    from mcp.client.streamable_http import streamable_http_client
+
+    return Client(streamable_http_client(url, http_client=http), **options)
+
+
 def transcripts(path="transcripts.jsonl"):
     return [json.loads(line) for line in Path(path).read_bytes().splitlines()]
