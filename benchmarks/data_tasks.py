@@ -2,8 +2,8 @@
 
     python benchmarks/data_tasks.py PATH/TO/tau2_retail/db.json [TASKS]
 
-By default the file is looked for under TASKGEN_TEST_DATA. Each ratio is taken within a round. Making
-a task includes loading the app and the data, the drafts that are dropped, and writing the file.
+By default the file is looked for under TASKGEN_TEST_DATA. Each ratio is taken within a round.
+Making a task includes loading the app and the data, the dropped drafts, and writing the file.
 """
 
 import json
@@ -79,14 +79,13 @@ def main():
     count = int(sys.argv[2]) if sys.argv[2:] else 10_000
     with tempfile.TemporaryDirectory() as folder:
         rounds = [one_round(data, count, Path(folder, "tasks.jsonl")) for _ in range(ROUNDS)]
-    print(
-        f"{count:,} different tasks; one json.loads: {median(one[2] for one in rounds) * 1000:.1f} ms"
-    )
+    print(f"{count:,} tasks; json.loads: {median(one[2] for one in rounds) * 1000:.1f} ms")
     for index, (what, target) in enumerate([("making a task", 10), ("a graded episode", 30)]):
         parts = sorted(one[index + 2] / one[index] for one in rounds)
         print(
-            f"{what}: {median(one[index] for one in rounds) * 1000:.2f} ms, 1/{median(parts):.1f} of "
-            f"a parse (1/{parts[0]:.1f} to 1/{parts[-1]:.1f}; target: at most 1/{target})"
+            f"{what}: {median(one[index] for one in rounds) * 1000:.2f} ms, "
+            f"1/{median(parts):.1f} of a parse "
+            f"(1/{parts[0]:.1f} to 1/{parts[-1]:.1f}; target: at most 1/{target})"
         )
     print(f"change tasks whose last write takes a looked-up id: {rounds[0][4]:.1%} (target: 80%)")
 

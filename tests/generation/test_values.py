@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import pytest
 from support.apps import argument, composition, integer, one_of, operation, step, write_app
 
 from user_task_generation import Unstated, generate, load_app
@@ -118,3 +119,13 @@ def test_relative_directory_is_sought_beside_the_asset_file():
     path = argument("path", "select_file_path_in_directory", directory="docs")
     [task] = tasks({"Open": operation("Open {{ path }}.", arguments=[path])}, "Open", count=1)
     assert task.instruction == "Open docs/a.txt."
+
+
+@pytest.mark.parametrize("text", ["Dear {{ first_name }},", "{% block %} {{", ["Hi {{ who }}!"]])
+def test_a_mapping_whose_braces_name_nothing_stays_text_as_in_release_1(text):
+    send = operation("Send {{ body }}.", arguments=[{"name": "body"}])
+    write_app({"Send": send}, {"send": composition(step("Send", argument_mappings={"body": text}))})
+    app = load_app("demo")
+    [task] = generate(app, count=1)
+    assert (task.steps[0].arguments, task.unstated) == ({"body": text}, ())
+    assert [one.code for one in app.warnings] == ["not-a-reference"]

@@ -8,11 +8,17 @@ from typing import TypeAlias
 from msgspec.structs import replace
 
 from .._core.problems import suggest
-from .._core.task import Json
+from .._core.task import Json, json_type
 from .._files.document import Pointer
 from .._files.node import Node
 from .._templates.expression import Expression
-from .._templates.expression_json import ComputedPart, ComputedValue, TemplatePart, compile_text
+from .._templates.expression_json import (
+    ComputedPart,
+    ComputedValue,
+    TemplatePart,
+    compile_text,
+    lone_expression,
+)
 from .._templates.limits import TemplateError
 from .._templates.references import SELF, ReferencePart, ReferenceText, has_reference
 from .composition_model import Generated, Link, Referent, StepSpec
@@ -39,6 +45,12 @@ class LinkReader:
     def mapping(self, node: Node) -> Link | None:
         """The value of a mapping in the newest step, for which `is_computed` holds."""
         if isinstance(node.value, str):
+            if self._is_literal(node.value):
+                mend = "put it inside {% raw %} and {% endraw %}, or give it as a fixed value"
+                node.warning(
+                    "not-a-reference", f"its braces name nothing here, so it is text; {mend}"
+                )
+                return Link(ComputedValue(node.value, lambda text, at: None), {}, None, node)
             part = self._compile(node)
             return self._link(part, node, self._find_in_step) if part else None
         places = {at: node.member(*at) for at, text in _strings(node.value) if _has_tags(text)}
@@ -103,7 +115,7 @@ class LinkReader:
         if referent := link.referents.get(link.lone or ""):
             return self._types_of(referent)
         if isinstance(expression, ComputedValue):
-            return frozenset(["array" if isinstance(link.node.value, list) else "object"])
+            return frozenset([json_type(link.node.value)])
         if isinstance(expression, Expression):
             return None
         if not (isinstance(expression, ReferencePart) and expression.text.may_be_arithmetic):
@@ -142,6 +154,21 @@ class LinkReader:
             if any(name in self._steps[index].operation.arguments for index in indexes):
                 return f"{label}.{name}"
         return None
+
+    def _is_literal(self, text: str) -> bool:
+        """Whether it is text with braces of its own, such as a letter to "Dear {{ name }}".
+
+        Releases without expressions took it as text, and their files still give the same tasks.
+        """
+        if self.names or "${" in text or not _TAG.search(text) or lone_expression(text) is not None:
+            return False
+        try:
+            part = compile_text(text)
+        except TemplateError:
+            return True
+        names = part.variables if part else frozenset()
+        known = (name in self._steps[-1].fills or self.labels.is_written(name) for name in names)
+        return bool(names) and not any(known)
 
     def _compile(self, node: Node) -> ComputedPart | None:
         text = node.value

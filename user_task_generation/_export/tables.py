@@ -101,5 +101,5 @@ def _as_text(task: Task, keys: Sequence[str]) -> dict[str, str]:
     return {
         key: value if key in _PLAIN_TEXT else json_text(value)
         for key, value in values
-        if value is not None and value != ()
+        if value is not None and (value or key != "any_order")
     }
