@@ -60,11 +60,6 @@ def compose(
 ) -> Composed:
     files = locate_app(app, None, asset_dir)
     catalog = _checked(files)
-    if catalog.data:
-        raise TaskgenError(
-            f"{files.name} holds data, and a goal can't be worked out from a chain of operations; "
-            "write its compositions as docs/data-tasks.md shows"
-        )
     target = _writable(files, asset_dir)
     check_writable(target.compositions)
     drafts = _Drafts(catalog, AssetFiles(files.primitives.parent))
@@ -86,6 +81,11 @@ def compose(
 def _checked(files: AppFiles) -> Catalog:
     """Load the app, allowing its composition file to be empty or missing."""
     reading = read_files(files)
+    if reading.catalog.data:
+        raise TaskgenError(
+            f"{files.name} holds data, and a goal can't be worked out from a chain of operations; "
+            "write its compositions as docs/data-tasks.md shows"
+        )
     try_compositions(reading.catalog)
     problems = [
         problem
