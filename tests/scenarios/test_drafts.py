@@ -4,11 +4,12 @@ from pathlib import Path
 
 import pytest
 from jsonschema import validate as check_schema
-from support.apps import REPO
+from support.apps import REPO, write_app
 from support.lending import (
     COMPOSITIONS,
     DATA,
     LOOK_UP,
+    OPERATIONS,
     THEIR_LOAN,
     call,
     every_task,
@@ -209,3 +210,10 @@ def test_joined_goals_have_one_user_and_leave_each_other_alone():
 def test_options_that_do_not_suit_the_app_are_refused(app, settings, message):
     with pytest.raises(TaskgenError, match=message):
         generate(load_app(app), **settings)
+
+
+def test_a_change_that_grading_would_not_see_is_no_outcome():
+    operations = deepcopy(OPERATIONS)
+    operations["give_back"]["behavior"][1] = {"set": {"loan.returned": "none"}}
+    write_app(operations, COMPOSITIONS, "lending")
+    assert list(every_task("give_back")) == []

@@ -12,6 +12,8 @@ from .._templates.mentions import atoms, mentions
 from .._templates.wording import listed, quote, spaced
 from .script import Line, doable_order, request, write_script
 
+# In words. A user may put a longer description in words of its own.
+_LONGEST_VALUE = 3
 _EMPTY_WORDS = frozenset("the and for with that this then into from please now its all".split())
 
 
@@ -83,7 +85,8 @@ def needs_of(case: Case, goal: Goal) -> list[Need]:
     if case.task is not None and case.task.start is not None:
         # A withheld value is left for the agent to ask for.
         printed = [one.strip('"“”') for one in case.task.printed or ()]
-        return [Need(0, goal.text, [one for one in printed if mentions(goal.text, one)], set())]
+        short = [one for one in printed if len(one.split()) <= _LONGEST_VALUE]
+        return [Need(0, goal.text, [one for one in short if mentions(goal.text, one)], set())]
     known = " ".join(line.text for line in goal.lines)
     values = {
         index: [one for one in call.arguments.values() if any(atoms(one)) and mentions(known, one)]

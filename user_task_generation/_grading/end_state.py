@@ -19,7 +19,7 @@ class EndStateScorer:
         state = attempt.app.data
         assert case.data is not None and case.task is not None and state is not None
         matcher = ChangeMatcher(case.data.app.grading_rules)
-        expected, actual = case.task.changes or (), state.changes()
+        expected, actual = case.task.changes or (), state.changes(matcher.rules)
         keys: dict[Json, Json] = {}
         if state.made_up_keys and not matcher.count_equal(expected, actual) == len(expected) == len(
             actual

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from ..._runtime.data.matching import ChangeMatcher
-from ..._runtime.running_app import RunningApp
 from ..context import Redraw
 from .requests import Request, Situation, changed_since
 
@@ -42,7 +41,7 @@ def _run(
     done = [requests[0]]
     for request in requests[1:]:
         app = done[-1].run.app
-        again = _run_again(request, situation, app)
+        again = _run_again(request, situation._replace(app=app), matcher)
         had_changes = changed_since(situation.app, request, matcher)
         if again is None or had_changes != changed_since(app, again, matcher):
             node = request.plan.composition.node
@@ -51,15 +50,13 @@ def _run(
     return done
 
 
-def _run_again(request: Request, situation: Situation, app: RunningApp) -> Request | None:
+def _run_again(request: Request, situation: Situation, matcher: ChangeMatcher) -> Request | None:
     """None unless its words still lead to the same writes and the same answer, and to no other."""
     try:
-        runs = list(
-            request.plan.rival_runs(request, situation._replace(app=app), rivals_only=False)
-        )
+        runs = list(request.plan.rival_runs(request, situation, rivals_only=False))
     except Redraw:
         return None
     wanted = request.run.verdict(), request.run.writes()
     if not runs or any((run.verdict(), run.writes()) != wanted for run in runs):
         return None
-    return request._replace(run=runs[0], changes=runs[0].changes())
+    return request._replace(run=runs[0], changes=matcher.changes_of(runs[0].state))

@@ -9,7 +9,7 @@ from ..._catalog.composition_model import Composition, Fixed, Link, Mapped, Step
 from ..._catalog.scenario_model import RESULTS
 from ..._core.task import Json, Step
 from ..._runtime.data.interpreter import AuthorError
-from ..._runtime.data.matching import ChangeSet, with_keys
+from ..._runtime.data.matching import with_keys
 from ..._runtime.data.search import Locals
 from ..._runtime.data.state import DataState
 from ..._runtime.running_app import RunningApp
@@ -41,10 +41,6 @@ class ReferenceRun(NamedTuple):
     @property
     def state(self) -> DataState:
         return data_of(self.app)
-
-    def changes(self) -> ChangeSet:
-        """From the start state, so with those of the steps that ran before these."""
-        return ChangeSet(self.state.changes(), self.state.made_up_keys)
 
     def verdict(self) -> tuple[bool, Json]:
         """What `finish` has to say, in a form that is equal where that is the same."""

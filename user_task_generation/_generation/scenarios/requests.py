@@ -82,7 +82,9 @@ class RequestPlan:
         run = run_reference(
             self.composition, situation.app, self.bound(names, situation), draft.random
         )
-        request = Request(self, names, choice, goal, run, run.changes())
+        request = Request(
+            self, names, choice, goal, run, self._shared.matcher.changes_of(run.state)
+        )
         words = f"{situation.words}\n{request.words}"
         self._shared.keys.check(self.composition, run, words, situation.replies)
         return request
@@ -180,8 +182,7 @@ class RequestPlan:
 
 
 def changed_since(before: RunningApp, request: Request, matcher: ChangeMatcher) -> bool:
-    state = data_of(before)
-    return not matcher.same(ChangeSet(state.changes(), state.made_up_keys), request.changes)
+    return not matcher.same(matcher.changes_of(data_of(before)), request.changes)
 
 
 def _loop_names(part: Branch | BranchItem) -> Iterator[tuple[str, frozenset[str]]]:

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from ..._core.task import Change, Json
 from .comparing import CompareRules
+from .state import DataState
 
 Place: TypeAlias = tuple[str, Json]
 _MOST_PAIRINGS = 1000
@@ -26,6 +27,10 @@ class ChangeSet(NamedTuple):
 class ChangeMatcher:
     def __init__(self, rules: Mapping[str, CompareRules]) -> None:
         self.rules = rules
+
+    def changes_of(self, state: DataState) -> ChangeSet:
+        """Without those that grading would not see, such as a fraction of a cent."""
+        return ChangeSet(state.changes(self.rules), state.made_up_keys)
 
     def same(self, expected: ChangeSet, actual: ChangeSet) -> bool:
         if len(expected.changes) != len(actual.changes):

@@ -12,6 +12,7 @@ from ..._templates.context import RenderContext
 from ..._templates.expression import EXPRESSION, UNUSED_RANDOM
 from ..._templates.limits import Limits
 from ..._templates.time_filters import wall_clock
+from .comparing import CompareRules
 from .interpreter import AuthorError, StatementRefusal
 from .start import Record, StartState, plain_copy
 from .tables import LiveTable
@@ -122,16 +123,16 @@ class DataState:
                 return CallOutcome(error=f"{name} failed: {error}", author_error=error)
             raise
 
-    def changes(self) -> list[Change]:
+    def changes(self, rules: Mapping[str, CompareRules] | None = None) -> list[Change]:
         """Copies of the records that differ from the start state's, under the `compare` rules.
 
         They come by table, in stored order, and new records in the order of their making.
         """
-        changes = []
+        changes, rules = [], rules or self._app.change_rules
         for name, table in self.tables.items():
             for key in table.in_stored_order(list(table.changed)):
                 before, after = table.start.by_key.get(key), table.changed[key]
-                if not self._app.change_rules[name].same(before, after):
+                if not rules[name].same(before, after):
                     changes.append(Change(name, key, plain_copy(before), plain_copy(after)))
         return changes
 
