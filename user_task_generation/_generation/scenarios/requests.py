@@ -106,7 +106,7 @@ class RequestPlan:
             raise Redraw(node, "no-outcome", "its steps change nothing, and it has no answer")
         for rival in self.rival_runs(request, situation, rivals_only=True):
             if rival.verdict() != run.verdict() or not matcher.same(
-                request.changes, rival.changes()
+                request.changes, matcher.changes_of(rival.state)
             ):
                 raise self.ambiguous(request, rival.names)
 
