@@ -12,8 +12,9 @@ from support.episodes import calls_of, codes, graded
 from user_task_generation import Environment, generate, load_app
 
 SUFFIX = "_primitive_operation.json"
+WITH_DATA = {path.name.removesuffix("_data.json") for path in REPO.glob("asset/data/*")}
 APPS = sorted(
-    {path.name.removesuffix(SUFFIX) for path in REPO.glob(f"asset/*/*{SUFFIX}")} - {"retail"}
+    {path.name.removesuffix(SUFFIX) for path in REPO.glob(f"asset/*/*{SUFFIX}")} - WITH_DATA
 )
 
 # The reads that go to a target. They are listed here so that one without `selects` is noticed.
