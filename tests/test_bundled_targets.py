@@ -59,7 +59,7 @@ def other_values(tasks, name, arguments):
     )
 
 
-@pytest.mark.parametrize("name", [name for name in APPS if name != "vlc"])
+@pytest.mark.parametrize("name", [name for name in [*APPS, "desktop"] if name != "vlc"])
 def test_a_wrong_target_fails_and_a_detour_that_comes_back_passes(name):
     env, tasks = sample(name)
     tried = 0
@@ -175,7 +175,7 @@ def test_reads_outside_an_any_order_swap_only_if_they_are_independent(name):
     assert swapped == ({"check_stock_and_order"} if name == "retail_support" else set())
 
 
-@pytest.mark.parametrize("name", APPS)
+@pytest.mark.parametrize("name", [*APPS, "desktop"])
 def test_each_pair_of_an_any_order_swaps(name):
     env, tasks = sample(name)
     tried = 0
