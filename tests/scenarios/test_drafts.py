@@ -65,6 +65,12 @@ def test_the_compositions_where_narrows_the_draw_but_not_the_rivals():
     assert about(every_task("renew")) == {("bo", '"Moths"')}
 
 
+def test_a_condition_on_a_later_pick_still_guards_the_next_condition():
+    write_lending(where=["loan.member_id == 'M2'", "{'M2': true}[member.id]"])
+    tasks = every_task("renew")
+    assert about(tasks) == {("bo", '"Moths"')}
+
+
 def test_a_rival_with_the_same_outcome_is_harmless():
     write_lending(
         scenario=THEIR_LOAN,

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 from ..._catalog.scenario_model import ItemPick, Scenario, ValuePick, names_bound
 from ..._catalog.statement_model import CheckStatement
 from ..._core.task import Json
+from ..._files.node import Node
 from ..._runtime.data.interpreter import (
     AuthorError,
     StatementCompiler,
@@ -18,6 +19,8 @@ from ..._runtime.data.interpreter import (
 from ..._runtime.data.search import Locals, Search
 from ..._runtime.data.state import DataState
 from ..._templates.context import RenderContext
+from ..._templates.expression import Expression
+from ..._templates.expression_compiler import Closure
 from ..._templates.limits import TemplateError
 from ..._templates.typed_template import Tag
 from ...argument_value_generator._binding import GeneratorFailure
@@ -133,7 +136,13 @@ class ScenarioRunner:
             for at, one in enumerate(statements)
             if not isinstance(one, ItemPick | ValuePick)
         }
-        self._where = [(compile_expression(one), one.node) for one in scenario.where]
+        # Each is tested once its names are bound, so that a dead end costs little. They keep their
+        # order, since one may guard the next.
+        self._where: dict[int, list[tuple[Closure, Node]]] = {}
+        due = 0
+        for one in scenario.where:
+            due = max(due, self._last_bound(one.expression) + 1)
+            self._where.setdefault(due, []).append((compile_expression(one), one.node))
 
     def draw(
         self, state: DataState, given: Locals, draft: DraftContext, fixed: Mapping[str, Json]
@@ -145,6 +154,7 @@ class ScenarioRunner:
         names, context = state.scope() | given, state.context()
         draft._memory = {}
         for at, statement in enumerate(self._statements):
+            self._test_where(at, names, context)
             if isinstance(statement, ValuePick):
                 name = statement.name
                 names[name] = (
@@ -160,9 +170,7 @@ class ScenarioRunner:
             elif not self._run(at, names, context):
                 assert isinstance(statement, CheckStatement)
                 raise DeadEnd(statement.test.node)
-        for holds, node in self._where:
-            if not holds(names, _afresh(context)):
-                raise DeadEnd(node)
+        self._test_where(len(self._statements), names, context)
         return names
 
     def redo(
@@ -181,10 +189,7 @@ class ScenarioRunner:
         names, context = state.scope() | given, state.context()
         due: dict[int, list[StatedValue]] = {}
         for value in stated:
-            at = max(
-                (self._bound_at.get(name, -1) for name in value.tag.expression.names), default=-1
-            )
-            due.setdefault(at, []).append(value)
+            due.setdefault(self._last_bound(value.tag.expression), []).append(value)
         picks_left = MOST_RIVAL_PICKS + state.start.size
 
         def prints_alike(at: int) -> bool:
@@ -219,6 +224,15 @@ class ScenarioRunner:
 
         # On another state than the draft's, even its own picks have to be worked out again.
         return from_statement(0, rivals_only)
+
+    def _last_bound(self, expression: Expression) -> int:
+        """The statement that binds the last of its names, or -1."""
+        return max((self._bound_at.get(name, -1) for name in expression.names), default=-1)
+
+    def _test_where(self, done: int, names: Locals, context: RenderContext) -> None:
+        for holds, node in self._where.get(done, ()):
+            if not holds(names, _afresh(context)):
+                raise DeadEnd(node)
 
     def _run(self, at: int, names: Locals, context: RenderContext) -> bool:
         try:
