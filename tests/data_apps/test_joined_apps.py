@@ -6,7 +6,7 @@ import pytest
 from support.apps import composition, one_of, operation, step, write_app
 from support.data_apps import behavior, read_lines, write_calls, write_data_app
 
-from user_task_generation import Environment, load_app, validate
+from user_task_generation import Environment, generate, load_app, validate
 from user_task_generation._runtime.data.app import DataApp
 
 EVALUATOR = {"func": "exact_match", "result": {"type": "rule"}, "expected": {"type": "rule"}}
@@ -99,3 +99,13 @@ def test_joined_apps_share_the_table_that_the_joining_app_declares(cli):
     assert [reply["result"] for reply in read_lines("out.jsonl")[0]["replies"]] == ["ann", "ann"]
     policy = DataApp(load_app("office")._catalog).data.policy
     assert policy == "Mind the mail.\n\nMind the diary.\n\nBe brief."
+
+
+def test_an_introduction_may_use_another_apps_operations():
+    tables = {"people": {"key": "id", "rows": [{"id": "ann"}]}}
+    write_data_app({"who": behavior(returns="'ann'")}, {"tables": tables}, name="staff")
+    introduction = composition("who", apps=["staff"], goals=["Hello."])
+    question = {"steps": [], "goals": ["How many of us are there?"], "answer": "people | length"}
+    write_data_app({}, {"tables": {}}, {"$introductions": [introduction], "a": question}, "firm")
+    [task] = generate(load_app("firm"), count=1)
+    assert ([one.primitive_operation for one in task.steps], task.answer) == (["who"], 1)

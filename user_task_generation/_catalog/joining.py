@@ -1,7 +1,7 @@
 """An app whose compositions use other apps' operations, through `apps`."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePath
 
 from msgspec.structs import replace
@@ -11,16 +11,26 @@ from .._core.task import Json
 from .._files.document import Pointer
 from .._files.node import Node
 from .model import Operation
+from .scenario_model import INTRODUCTIONS
 
 
 def joined_names(compositions: Json) -> dict[str, Pointer]:
     """The apps that a composition file names, each with the first place where it does."""
-    entries = enumerate(compositions) if isinstance(compositions, list) else ()
     places: dict[str, Pointer] = {}
-    for key, composition in compositions.items() if isinstance(compositions, dict) else entries:
+    for at, composition in _compositions_in(compositions):
         for index, name in enumerate(_apps_of(composition)):
-            places.setdefault(name, (key, "apps", index))
+            places.setdefault(name, (*at, "apps", index))
     return places
+
+
+def _compositions_in(file: Json) -> Iterator[tuple[Pointer, Json]]:
+    """Each composition and each introduction, with its place."""
+    entries = enumerate(file) if isinstance(file, list) else ()
+    for key, value in file.items() if isinstance(file, dict) else entries:
+        if key == INTRODUCTIONS and isinstance(value, list):
+            yield from (((key, index), one) for index, one in enumerate(value))
+        else:
+            yield (key,), value
 
 
 def _apps_of(composition: Json) -> list[str]:
@@ -67,7 +77,10 @@ def find_operation(
     None once the fault is reported. `app.name` chooses an app, and `self.name` the step's own.
     """
     node = step.member("primitive_operation")
-    name, listed = node.value, _apps_of(step.document.value[step.at[0]])
+    composition = step.document.value[step.at[0]]
+    if step.at[0] == INTRODUCTIONS:
+        composition = composition[step.at[1]]
+    name, listed = node.value, _apps_of(composition)
     if not listed and name in operations and not operations[name].app:
         return operations[name]
     usable = {"", *(app.lower() for app in listed)}
