@@ -16,6 +16,7 @@ from .sinks import json_list
 from .sources import Source
 
 _DOMAIN = "retail"
+_MODIFY_ITEMS = "modify_pending_order_items"
 _TABLES = {"products", "users", "orders"}
 # The split that τ²-bench runs by default.
 _EVERY_TASK = "base"
@@ -36,7 +37,13 @@ def obstacle(task: Task, source: Source) -> str | None:
             f"make some with `taskgen generate {_DOMAIN}`"
         )
     source.check_operations(task)
-    return "another start state than the first" if task.start else None
+    if task.start:
+        return "another start state than the first"
+    # That tool of theirs gives every item the price and options of the last one, so their check
+    # would fail a right call that lists the items in another order.
+    changed = (one.arguments for one in task.steps if one.primitive_operation == _MODIFY_ITEMS)
+    several = any(len(set(arguments.get("new_item_ids", ()))) > 1 for arguments in changed)
+    return "a change of several items, which τ²-bench grades by their order" if several else None
 
 
 def row(task: Task, source: Source) -> dict[str, Json]:
