@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable
 from pathlib import Path
 
 import anyio
@@ -54,9 +54,9 @@ def list_tools(command: list[str], timeout: float) -> tuple[str, list[Json]]:
 
 
 def call_tools(
-    command: list[str], steps: Sequence[Step], folder: Path, timeout: float
+    command: list[str], steps: Iterable[Step], folder: Path, timeout: float
 ) -> list[CallResult]:
-    """Each step's result, up to the first that is not "ok".
+    """Each step's result, up to the first that is not "ok". Steps are taken one at a time.
 
     A server that fails during a call gives "crashed". One that fails earlier raises NotStarted.
     """

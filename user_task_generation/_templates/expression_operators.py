@@ -20,6 +20,7 @@ from .expression_values import (
 )
 from .limits import MAX_NUMBER, TemplateError, too_much
 from .moments import parse_moment
+from .path_patterns import matches_path
 
 Operator: TypeAlias = Callable[[RenderContext, Json, Json], Json]
 
@@ -181,6 +182,7 @@ TESTS: dict[str, Callable[..., Json]] = {
     "datetime": _is_moment(True, True),
     "endswith": ends_with,
     "matches": matches,
+    "matches_path": matches_path,
     "startswith": starts_with,
     "time": _is_moment(False, True),
     "boolean": lambda context, value: isinstance(value, bool),

@@ -1,5 +1,6 @@
 """Filters on lists, objects and text that Jinja lacks. Each takes the context, then the value."""
 
+import base64
 import itertools
 import math
 from collections.abc import Callable
@@ -103,6 +104,12 @@ def _split(context: RenderContext, text: Json, separator: Json = None, most: Jso
     return text.split(separator, as_integer(most, "split"))
 
 
+def _base64(context: RenderContext, text: Json) -> str:
+    encoded = base64.b64encode(as_text(text, "base64").encode(errors="replace")).decode()
+    context.spend(len(encoded))
+    return encoded
+
+
 def _pad(context: RenderContext, value: Json, width: Json) -> str:
     context.spend(max(0, as_integer(width, "pad")))
     return word(value).zfill(int(width))
@@ -117,6 +124,7 @@ def _sample(context: RenderContext, options: Json, count: Json) -> list[Json]:
 VALUE_FILTERS: dict[str, Callable[..., Json]] = {
     "all": lambda context, items: all(as_items(context, items, "all")),
     "any": lambda context, items: any(as_items(context, items, "any")),
+    "base64": _base64,
     "calculate": calculate,
     "ceil": lambda context, number: math.ceil(as_number(number, "ceil")),
     "combinations": _combinations,
