@@ -2,6 +2,7 @@
 
 import dis
 import inspect
+from importlib import import_module
 from pathlib import Path
 
 import click
@@ -35,7 +36,10 @@ def commands(command=taskgen, name="taskgen"):
 
 def surface():
     lines = {f"filter {name}" for name in FILTERS}
-    for prefix, module in [("", user_task_generation), ("generators.", argument_value_generator)]:
+    modules = {"": user_task_generation, "generators.": argument_value_generator}
+    for name in ("integrations.trl", "integrations.inspect"):
+        modules[f"{name}."] = import_module(f"user_task_generation.{name}")
+    for prefix, module in modules.items():
         for name in module.__all__:
             lines.add(prefix + name)
             member = getattr(module, name)
