@@ -169,6 +169,17 @@ def test_fixed_value_is_given_only_by_words_that_were_printed():
     assert found == {(2, 0), (1, 1)}
 
 
+def test_a_value_inside_the_test_of_its_label_is_needed_only_where_that_step_was_drawn():
+    steps = ["Room", {"maybe": 0.5, "steps": [labelled("Invite", "invite")]}]
+    goal = "Book {{ seats }} on {{ floor }}{% if invite %}, with {{ name }}{% endif %}."
+    tasks = tasks_of(composition(*steps, goals=goal), value_dropoff=1)
+    assert {(len(task.steps), "with" in task.instruction) for task in tasks} == {
+        (1, False),
+        (2, True),
+    }
+    assert not any(task.unstated for task in tasks)
+
+
 @pytest.mark.parametrize(
     ("goal", "code"),
     [

@@ -37,6 +37,7 @@ class _Situation(NamedTuple):
     names: tuple[str, ...]
     values: frozenset[Slot]
     branches: tuple[ChanceBranch, ...]
+    undrawn_labels: tuple[str, ...]
     hidden_names: frozenset[str] = frozenset()
 
 
@@ -56,6 +57,7 @@ class RequestWriter:
             for name, referent in composition.names.items()
             if referent.argument is not None
         }
+        self._labels = [name for name in composition.names if name not in self._origins]
         self._best: dict[_Situation, list[Wording]] = {}
 
     def write(self, context: DraftContext) -> WordedRequest:
@@ -66,7 +68,10 @@ class RequestWriter:
             return WordedRequest(text, self._given(text, names, wording.template, values, context))
         values = {name: value for name, value in values.items() if value is not None}
         whole = _Situation(
-            tuple(values), self._present(context), tuple(context.drawn.chance_branches)
+            tuple(values),
+            self._present(context),
+            tuple(context.drawn.chance_branches),
+            tuple([name for name in self._labels if not values.get(name)]),
         )
         if not self._suiting(whole):
             raise self._unworded(context)
@@ -103,7 +108,8 @@ class RequestWriter:
         return self._best[situation]
 
     def _fits(self, template: Template, situation: _Situation) -> bool:
-        if not template.required.issubset(situation.names):
+        lacking = template.required.difference(situation.names)
+        if any(template.only_if[name].isdisjoint(situation.undrawn_labels) for name in lacking):
             return False
         referents, steps = self._composition.names, self._composition.steps
         read = [
@@ -153,6 +159,7 @@ class RequestWriter:
                     tuple(name for name in situation.names if name not in names),
                     situation.values - {slot},
                     situation.branches,
+                    situation.undrawn_labels,
                     situation.hidden_names | names,
                 )
                 if self._suiting(without):

@@ -41,6 +41,9 @@ class Instrumenter:
         self.variables: set[str] = set()
         # Variables that the template tests for, and so can do without.
         self.guarded: set[str] = set()
+        # For each variable, the names that a plain `if` tests around every use of it.
+        self.only_if: dict[str, frozenset[str]] = {}
+        self._tested: frozenset[str] = frozenset()
         self.marks: set[tuple[str, str]] = set()
         # Each name that the template binds, and the mark that printing it leaves, if any.
         self._locals: dict[str, tuple[str, str] | None] = {}
@@ -51,9 +54,7 @@ class Instrumenter:
             if isinstance(node, nodes.Output):
                 node.nodes = [self._printed(child, depth) for child in node.nodes]
             elif isinstance(node, nodes.If):
-                node.test = self._condition(node.test, depth + 1)
-                for branch in (node.body, [*node.elif_], node.else_):
-                    self._statements(branch, depth + 1)  # type: ignore[arg-type]
+                self._if(node, depth + 1)
             elif isinstance(node, nodes.For) and not node.recursive:
                 self._loop(node, depth + 1)
             elif isinstance(node, nodes.Assign):
@@ -64,6 +65,15 @@ class Instrumenter:
                 raise TemplateError(
                     "only the tags if, for and set (with =) can be used here", "template-syntax"
                 )
+
+    def _if(self, node: nodes.If, depth: int) -> None:
+        outer, tested = self._tested, variable_of(node.test)
+        node.test = self._condition(node.test, depth)
+        if tested is not None and tested not in self._locals:
+            self._tested = outer | {tested}
+        self._statements(node.body, depth)
+        self._tested = outer
+        self._statements([*node.elif_, *node.else_], depth)
 
     def _loop(self, node: nodes.For, depth: int) -> None:
         outer = dict(self._locals)
@@ -157,6 +167,7 @@ class Instrumenter:
         mark = self._mark_of(node)
         if not (isinstance(node, nodes.Name) and name in self._locals):
             self.variables.add(name)
+            self.only_if[name] = self.only_if.get(name, self._tested) & self._tested
             node = _woven("$value", nodes.Const(name))
         if mark and mark[1] == ITEM and part:
             mark = (mark[0], item_field(part[1:])) if part.startswith(".") else None

@@ -26,6 +26,7 @@ class Template:
     Attributes:
         variables: every name that it reads.
         required: those that it can't do without.
+        only_if: for each variable, the names that have to be true for it to be read.
         shown: those that it prints or branches on, at least in part and on some path.
         marks: each of those names with each part of it that may be shown.
         always_gives: the names that it gives, if they don't depend on the values.
@@ -55,6 +56,7 @@ class Template:
             raise too_much("it has a number of thousands of digits") from None
         self.variables = frozenset(found.variables)
         self.required = self.variables - found.guarded
+        self.only_if = found.only_if
         self.shown = frozenset(name for name, _ in found.marks)
         self.marks = found.marks
         whole = self._shortcut and all(part == WHOLE for _, part in found.marks)
