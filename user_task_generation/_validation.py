@@ -50,7 +50,7 @@ class Survey:
         for files in self.apps.values():
             with self._collecting():
                 reading = read_files(files)
-                self.problems.update(checked_app(reading).warnings)
+                self.problems.update(checked_app(reading, trust_bundled=False).warnings)
                 tools = {name: one.arguments for name, one in reading.catalog.operations.items()}
                 for name, remark in broken_limits(files.name, tools):
                     notice(f"{name}: {remark}")

@@ -7,6 +7,7 @@ from .._catalog.loading import Reading, read_files
 from .._catalog.locating import AppFiles, check_app_name, find_app, pair_of, split_name
 from .._catalog.tools import FINISH
 from .._core.problems import InvalidFileError, TaskgenError
+from .._files.bundled import is_bundled
 from .._files.output import StrPath
 from .desktop_checks import check_desktop_entries
 from .template_checks import check_templates
@@ -44,16 +45,17 @@ def locate_app(app: StrPath, compositions: StrPath | None, asset_dir: StrPath) -
     )
 
 
-def checked_app(reading: Reading) -> App:
+def checked_app(reading: Reading, *, trust_bundled: bool = True) -> App:
+    """Trials on data take seconds, so only `validate` makes them for an app that we ship."""
     _check_finish_is_free(reading.catalog)
     check_templates(reading.catalog)
     check_desktop_entries(reading.catalog)
-    if reading.catalog.data:
+    if not reading.catalog.data:
+        try_compositions(reading.catalog)
+    elif not (trust_bundled and all(is_bundled(one.name) for one in reading.documents)):
         from .data_trials import try_start_state
 
         try_start_state(reading.catalog)
-    else:
-        try_compositions(reading.catalog)
     problems = reading.problems()
     if any(problem.severity == "error" for problem in problems):
         raise InvalidFileError(problems)

@@ -17,7 +17,7 @@ from .._core.notices import notice
 from .._core.problems import InvalidFileError, TaskgenError
 from .._core.seeding import stream
 from .._core.task import Json
-from .._files.bundled import BUNDLED_ASSETS
+from .._files.bundled import is_bundled
 from .._files.document import Document
 from .._files.node import Node
 from .._files.output import atomic_write, check_writable
@@ -100,9 +100,8 @@ def _checked(files: AppFiles) -> Catalog:
 
 def _writable(files: AppFiles, asset_dir: Path) -> AppFiles:
     """The files to add to. A bundled app is first copied to the asset folder, if not there."""
-    is_bundled = files.primitives.resolve().is_relative_to(BUNDLED_ASSETS)
     target = files
-    if is_bundled and files not in apps_in(asset_dir).values():
+    if is_bundled(files.primitives) and files not in apps_in(asset_dir).values():
         target = vacant_files(files.name, asset_dir)
     if target.compositions.resolve().is_relative_to(Path(__file__).resolve().parents[1]):
         raise TaskgenError(

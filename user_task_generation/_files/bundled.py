@@ -13,6 +13,10 @@ _ROOT = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.
 BUNDLED_ASSETS = _ROOT / "asset"
 
 
+def is_bundled(path: str | Path) -> bool:
+    return Path(path).resolve().is_relative_to(BUNDLED_ASSETS)
+
+
 def schema_path(name: str) -> Path:
     return _ROOT / "schemas" / f"{name}.schema.json"
 

@@ -30,7 +30,7 @@ from ..filling import BrokenGenerator
 
 # A search may try this many picks, and as many more as there are records.
 MOST_RIVAL_PICKS = 2_000
-_MOST_CACHED = 512
+_MOST_CACHED, _MOST_CACHED_NAMES = 512, 2048
 
 T = TypeVar("T")
 
@@ -53,13 +53,14 @@ class StatedValue(NamedTuple):
 class PickCache:
     """What a start state alone decides: a pick's items, and those items by a printed value."""
 
-    def __init__(self) -> None:
+    def __init__(self, size: int = _MOST_CACHED) -> None:
         self._entries: OrderedDict[Hashable, Json] = OrderedDict()
+        self._size = size
 
     def get(self, key: Hashable, make: Callable[[], T]) -> T:
         if key not in self._entries:
             self._entries[key] = make()
-            if len(self._entries) > _MOST_CACHED:
+            if len(self._entries) > self._size:
                 self._entries.popitem(last=False)
         self._entries.move_to_end(key)
         found: T = self._entries[key]
@@ -103,7 +104,7 @@ class _Items:
         return fewest
 
     def _is_cached(self, state: DataState) -> bool:
-        return bool(self._key) and not any(table.changed for table in state.tables.values())
+        return bool(self._key) and _is_unchanged(state)
 
     def _index(
         self, items: Sequence[Json], tag: Tag, names: Locals, context: RenderContext
@@ -136,6 +137,7 @@ class ScenarioRunner:
             for at, one in enumerate(statements)
             if not isinstance(one, ItemPick | ValuePick)
         }
+        self._after_first_pick = PickCache(_MOST_CACHED_NAMES)
         # Each is tested once its names are bound, so that a dead end costs little. They keep their
         # order, since one may guard the next.
         self._where: dict[int, list[tuple[Closure, Node]]] = {}
@@ -153,10 +155,12 @@ class ScenarioRunner:
         """
         names, context = state.scope() | given, state.context()
         draft._memory = {}
+        # While it is not None, these places of the picks decide all the names so far.
+        places: tuple[int, ...] | None = None if given or fixed or not _is_unchanged(state) else ()
         for at, statement in enumerate(self._statements):
             self._test_where(at, names, context)
             if isinstance(statement, ValuePick):
-                name = statement.name
+                name, places = statement.name, None
                 names[name] = (
                     fixed[name] if name in fixed else generate_value(statement, names, draft)
                 )
@@ -166,7 +170,12 @@ class ScenarioRunner:
                     items = [item for item in items if item == fixed[statement.name]]
                 if not items:
                     raise DeadEnd(statement.node)
-                names[statement.name] = items[int(draft.random.random() * len(items))]
+                place = int(draft.random.random() * len(items))
+                names[statement.name] = items[place]
+                places = (place,) if places == () else None
+            elif places is not None and not isinstance(statement, CheckStatement):
+                work_out = partial(self._bind, at, names, context)
+                names |= self._after_first_pick.get((state.start, at, places), work_out)
             elif not self._run(at, names, context):
                 assert isinstance(statement, CheckStatement)
                 raise DeadEnd(statement.test.node)
@@ -234,6 +243,10 @@ class ScenarioRunner:
             if not holds(names, _afresh(context)):
                 raise DeadEnd(node)
 
+    def _bind(self, at: int, names: Locals, context: RenderContext) -> Locals:
+        self._run(at, names, context)
+        return {name: names[name] for name in names_bound(self._statements[at])}
+
     def _run(self, at: int, names: Locals, context: RenderContext) -> bool:
         try:
             self._runners[at](names, _afresh(context))
@@ -257,6 +270,10 @@ def generate_value(pick: ValuePick, names: Locals, draft: DraftContext) -> Json:
         raise DeadEnd(pick.node) from None
     except TemplateError as error:
         raise AuthorError(pick.node, str(error)) from None
+
+
+def _is_unchanged(state: DataState) -> bool:
+    return not any(table.changed for table in state.tables.values())
 
 
 def _afresh(context: RenderContext) -> RenderContext:
