@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+BENCHMARKS := generation large_app data_apps data_tasks episodes rephrasing batching conversations \
+	sessions code_tasks export_report desktop
 
 .PHONY: demo test bench
 
@@ -14,6 +16,8 @@ demo: .venv/base
 	@$(BIN)/python -c "import itertools, user_task_generation as taskgen; \
 		tasks = taskgen.read_tasks('asset/user_task/bingsearch_tasks.json'); \
 		print(*(' - ' + task.instruction for task in itertools.islice(tasks, 5)), sep='\n')"
+	$(BIN)/taskgen generate retail --num-tasks 1000 --out ./asset/user_task/retail_tasks.json
+	$(BIN)/taskgen preview retail --num-tasks 3
 
 test: .venv/dev
 	$(BIN)/ruff check .
@@ -24,7 +28,7 @@ test: .venv/dev
 
 # Every benchmark runs, and the status says whether any failed to.
 bench: .venv/dev
-	@status=0; for name in $(or $(ONLY),generation rephrasing batching conversations sessions code_tasks export_report); do \
+	@status=0; for name in $(or $(ONLY),$(BENCHMARKS)); do \
 		echo "== $$name"; $(BIN)/python benchmarks/$$name.py || status=1; \
 	done; exit $$status
 

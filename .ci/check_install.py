@@ -1,6 +1,6 @@
-"""Install the package as a user would, with no extras, and run it in an empty folder.
+"""Install the package as a user would, and run it in an empty folder.
 
-Once from a wheel built from the sdist, and once from a git URL.
+Once from a wheel built from the sdist, and once from a git URL. Only `serve` gets an extra.
 """
 
 import json
@@ -14,7 +14,7 @@ REPO = Path(__file__).resolve().parents[1]
 
 
 def run(*command, cwd):
-    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
+    done = subprocess.run(command, cwd=cwd, input="", capture_output=True, text=True, check=False)
     if done.returncode:
         sys.exit(f"{' '.join(map(str, command))} failed:\n{done.stdout}{done.stderr}")
 
@@ -27,6 +27,7 @@ def check(source, scripts, empty):
     if len({task["instruction"] for task in tasks.values()}) != 10_000:
         sys.exit(f"{source} did not write 10,000 different tasks")
     run(scripts / "taskgen", "init", "mine", cwd=empty)
+    run(scripts / "taskgen", "generate", "retail", "--num-tasks", "50", cwd=empty)
     run(
         scripts / "taskgen",
         "report",
@@ -48,6 +49,16 @@ def check(source, scripts, empty):
     )
 
 
+def check_serve(scripts, empty):
+    """A client that starts the server and leaves has failed the task, and that is recorded."""
+    run(scripts / "python", "-m", "pip", "install", "user-task-generation[mcp]", cwd=empty)
+    tasks = "asset/user_task/retail_tasks.json"
+    first = next(iter(json.loads((empty / tasks).read_bytes())))
+    run(scripts / "taskgen", "serve", tasks, "--task-id", first, cwd=empty)
+    if json.loads((empty / "transcripts.jsonl").read_bytes())["task_id"] != first:
+        sys.exit("serve did not record its episode")
+
+
 def main():
     with tempfile.TemporaryDirectory() as name:
         work = Path(name)
@@ -60,6 +71,7 @@ def main():
         for label, source in sources.items():
             (work / label).mkdir()
             check(source, scripts, work / label)
+            check_serve(scripts, work / label)
             print(f"Installed from a {label}, and ran in an empty folder.")
 
 

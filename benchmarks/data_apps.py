@@ -1,12 +1,14 @@
 """What an episode of an app that holds data costs, beside one parse of its data.
 
-    python benchmarks/data_apps.py FOLDER
+    python benchmarks/data_apps.py [FOLDER]
 
-FOLDER has τ²-bench's retail `db.json` and `tasks.json`. An episode here opens the start state,
-checks and makes a task's calls, and lists its changes. An untimed round builds the indexes.
+FOLDER has τ²-bench's retail `db.json` and `tasks.json`; by default it is under TASKGEN_TEST_DATA.
+An episode here opens the start state, checks and makes a task's calls, and lists its changes.
+An untimed round builds the indexes.
 """
 
 import json
+import os
 import sys
 import time
 import tracemalloc
@@ -80,4 +82,4 @@ def main(folder):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1] if sys.argv[1:] else f"{os.environ['TASKGEN_TEST_DATA']}/tau2_retail"))
