@@ -264,3 +264,10 @@ def test_a_bundled_app_is_copied_first(compose, saved, monkeypatch):
 
 def test_lengths_must_be_in_order(cli):
     assert "above" in cli("compose", "demo", "--min-steps", 4, "--max-steps", 3, status=2).stderr
+
+
+def test_an_app_that_only_joins_others_is_told_why_nothing_is_written(cli):
+    said = cli("compose", "desktop", status=1).stderr
+    assert "no operations of its own" in said
+    assert "calculator" in said
+    assert not Path("asset").exists()

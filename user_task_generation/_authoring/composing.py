@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from .._catalog.app import Catalog
 from .._catalog.compositions import read_compositions
+from .._catalog.joining import joined_names
 from .._catalog.loading import read_files
 from .._catalog.locating import AppFiles, apps_in
 from .._catalog.model import Operation
@@ -60,6 +61,13 @@ def compose(
 ) -> Composed:
     files = locate_app(app, None, asset_dir)
     catalog = _checked(files)
+    joined = joined_names(catalog.definition.compositions)
+    if joined and not members(catalog.definition.primitives):
+        raise TaskgenError(
+            f"{files.name} has no operations of its own, and compose doesn't chain those of "
+            f"the apps that it joins ({', '.join(joined)}), so nothing was written; run it on "
+            "one of those, or write the compositions by hand"
+        )
     target = _writable(files, asset_dir)
     check_writable(target.compositions)
     drafts = _Drafts(catalog, AssetFiles(files.primitives.parent))

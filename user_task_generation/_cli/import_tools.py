@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from .._authoring.importing.importing import default_name, import_tools
-from .._authoring.importing.sources import Source, definitions_in, read_definitions
+from .._authoring.importing.sources import FoundTools, definitions_in, read_definitions
 from .._authoring.new_app import vacant_files
 from .._core.counting import count_of
 from .._core.problems import needs_extra
@@ -15,6 +15,7 @@ from .options import asset_dir_option
 from .server_options import timeout_option
 
 _NO_DATA = "none, so tasks may fail on the real app; `taskgen verify` keeps those that work"
+_TRY_DATA = "it has collections that can be read and written; --with-data makes tables of them"
 
 
 @click.command("import")
@@ -25,13 +26,23 @@ _NO_DATA = "none, so tasks may fail on the real app; `taskgen verify` keeps thos
     is_flag=True,
     help="FILE is a command that starts an MCP server over stdio. No tool is called.",
 )
+@click.option(
+    "--with-data",
+    is_flag=True,
+    help="Turn an OpenAPI file's collections into tables, with behaviors and goals.",
+)
 @timeout_option
 @click.option(
     "--app-name", metavar="NAME", help="The app's name.  [default: FILE's or the server's]"
 )
 @asset_dir_option
 def command(
-    source: str, is_command: bool, timeout: float, app_name: str | None, asset_dir: Path
+    source: str,
+    is_command: bool,
+    with_data: bool,
+    timeout: float,
+    app_name: str | None,
+    asset_dir: Path,
 ) -> None:
     """Turn tool definitions into an app, with one composition for each tool. It never overwrites.
 
@@ -40,6 +51,7 @@ def command(
     \b
     Examples:
       taskgen import petstore.yaml --app-name petstore
+      taskgen import petstore.yaml --with-data
       taskgen import --mcp "python server.py"
     """
     if app_name is not None:
@@ -48,21 +60,26 @@ def command(
     own_name = tools.name if is_command else Path(source).name.partition(".")[0]
     with Progress(own_name, unit="tools") as progress:
         name = default_name(own_name) if app_name is None else app_name
-        done = import_tools(tools, name, asset_dir, progress.update)
+        done = import_tools(tools, name, asset_dir, progress.update, with_data=with_data)
     name, primitives, compositions = done.files
+    rows = {"operations": primitives, "compositions": compositions, "data": _NO_DATA}
+    if done.tables:
+        rows |= {"data": done.files.data, "tables": ", ".join(done.tables)}
+    elif done.could_hold_data:
+        rows["hint"] = _TRY_DATA
     summary(
         f"Wrote the app {name}, with {count_of(done.operations, 'operation')}",
-        {"operations": primitives, "compositions": compositions, "data": _NO_DATA},
+        rows,
     )
-    for heading, rows in (("Check these:", done.notes), ("Left out:", done.left_out)):
-        if rows:
+    for heading, remarks in (("Check these:", done.notes), ("Left out:", done.left_out)):
+        if remarks:
             click.echo(heading, err=True)
-            table(rows)
+            table(remarks)
     if done.left_out:
         raise click.exceptions.Exit(PARTIAL)
 
 
-def _of_server(command: str, timeout: float) -> Source:
+def _of_server(command: str, timeout: float) -> FoundTools:
     with needs_extra("mcp", "--mcp"):
         from .._mcp.client import list_tools
 

@@ -1,6 +1,6 @@
 """A tool, as any of the source formats defines it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from ..._core.task import Json
@@ -24,6 +24,8 @@ class Definition(NamedTuple):
         fault: why it can't be imported, if that is known already.
         method: its HTTP method, in lower case, if it has one.
         origins: where an HTTP request carries each argument.
+        path: its HTTP path, such as `/pets/{id}`.
+        read_reply: gives the schema of a successful reply, which is empty if it is not known.
     """
 
     name: str
@@ -36,6 +38,8 @@ class Definition(NamedTuple):
     is_deprecated: bool = False
     method: str = ""
     origins: Mapping[str, Origin] = {}
+    path: str = ""
+    read_reply: Callable[[], dict[str, Json]] = dict
 
 
 class SourceFault(Exception):

@@ -23,9 +23,10 @@ from .distinct import Worded, told_apart
 from .effects import effect_of
 from .grammar import Action, action_of, shared_prefix, singular
 from .links import links
+from .resources.routes import has_collections
 from .schemas import with_definitions
 from .sentences import templates
-from .sources import Source
+from .sources import FoundTools
 from .targets import selectors, subject_of
 from .values import Field, field_of
 
@@ -37,12 +38,17 @@ _OPTIONAL_AT_ONCE = 3
 
 
 class Imported(NamedTuple):
-    """`notes` and `left_out` pair a tool's name with a remark."""
+    """`notes` and `left_out` pair a tool's name with a remark.
+
+    `tables` are those of its data file, and `could_hold_data` says whether its paths suggest any.
+    """
 
     files: AppFiles
     operations: int
     notes: list[tuple[str, str]]
     left_out: list[tuple[str, str]]
+    tables: list[str]
+    could_hold_data: bool
 
 
 class _ImportedTool(NamedTuple):
@@ -57,7 +63,12 @@ def default_name(text: str) -> str:
 
 
 def import_tools(
-    found: Source, name: str, asset_dir: Path, on_progress: Callable[[int], None]
+    found: FoundTools,
+    name: str,
+    asset_dir: Path,
+    on_progress: Callable[[int], None],
+    *,
+    with_data: bool = False,
 ) -> Imported:
     files = vacant_files(name, asset_dir)
     source, definitions, notes = found
@@ -75,7 +86,7 @@ def import_tools(
         [Worded(one.definition.name, one.action, one.fields) for one in tools]
     )
     tools = [tool._replace(action=action) for tool, action in zip(tools, actions, strict=True)]
-    notes += [(key, "another tool reads the same, so its instructions name it") for key in named]
+    guesses = [(key, "another tool reads the same, so its instructions name it") for key in named]
     linked = links((tool.definition.name, tool.action, tool.fields) for tool in tools)
     operations: dict[str, Json] = {}
     compositions: dict[str, Json] = {}
@@ -87,7 +98,7 @@ def import_tools(
         else:
             operations[key], compositions[key] = operation, composition
             doubts = [f'"{one.name}": {one.doubt}' for one in tool.fields if one.doubt]
-            notes += [(key, note) for note in dict.fromkeys([*tool.notes, *doubts])]
+            guesses += [(key, note) for note in dict.fromkeys([*tool.notes, *doubts])]
         on_progress(done)
     if not operations:
         reasons = "".join(f"\n  {key}: {reason}" for key, reason in (left_out or notes)[:10])
@@ -95,10 +106,17 @@ def import_tools(
     names = {
         key: [one["name"] for one in op.get("arguments", ())] for key, op in operations.items()
     }
-    notes += broken_limits(files.name, names)
+    kept, data = [one for one in current if one.name in operations], None
+    if with_data:
+        from .resources.building import add_data
+
+        notes += [(one.name, note) for one in kept for note in dict.fromkeys(one.notes)]
+        operations, compositions, data, guesses = add_data(source, kept, operations)
+    notes += [*guesses, *broken_limits(files.name, names)]
     _pair_states(operations)
-    write_app(files, asset_dir, operations, compositions)
-    return Imported(files, len(operations), notes, left_out)
+    write_app(files, asset_dir, operations, compositions, data)
+    tables = list(data["tables"]) if data else []
+    return Imported(files, len(operations), notes, left_out, tables, has_collections(kept))
 
 
 def _distinct(definitions: list[Definition], left_out: list[tuple[str, str]]) -> list[Definition]:

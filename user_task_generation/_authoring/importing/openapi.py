@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import TypeVar
 
 import msgspec
@@ -30,7 +31,7 @@ class _Media(Struct):
     reference: str | None = field(name="$ref", default=None)
 
 
-class _Body(Struct):
+class _RequestBody(Struct):
     description: str | None = None
     required: bool = False
     content: dict[str, _Media | None] = {}
@@ -44,7 +45,13 @@ class _Body(Struct):
         return media.schema
 
 
-class _Parameter(_Body, kw_only=True):
+class _Response(_RequestBody):
+    """Swagger 2 has `schema` where OpenAPI 3 has `content`."""
+
+    schema: Json = None
+
+
+class _Parameter(_RequestBody, kw_only=True):
     name: str
     place: str = field(name="in")
     schema: Json = None
@@ -72,6 +79,7 @@ class _OpenApiOperation(Struct, rename="camel"):
     description: str | None = None
     parameters: Json = None
     request_body: Json = None
+    responses: Json = None
     deprecated: bool = False
 
 
@@ -113,9 +121,23 @@ def read_openapi(document: dict[str, Json], budget: Budget) -> Iterator[Definiti
                 operation.parameters = [*shared, *own]
                 if version.startswith("2"):
                     operation.parameters, operation.request_body = upgraded(operation.parameters)
-                yield _definition(path, method.lower(), operation, expander)
+                tool = _definition(path, method.lower(), operation, expander)
+                reply = partial(_reply, document, operation.responses)
+                yield tool._replace(path=path, read_reply=reply)
             expander.notes[:] = shared_notes
         expander.notes.clear()
+
+
+def _reply(document: dict[str, Json], responses: Json) -> dict[str, Json]:
+    """Each has its own budget, and one that is malformed or too large is only unknown."""
+    expander = Expander(document, Budget())
+    try:
+        by_status = shaped(expander.follow(responses) or {}, dict[str, Json], "responses")
+        status = min((one for one in by_status if one.startswith("2")), default="default")
+        response = shaped(expander.follow(by_status.get(status)) or {}, _Response, "a response")
+        return expander.standalone(response.schema or response.content_schema(expander))
+    except (SourceFault, ToolFault):
+        return {}
 
 
 def _listed(parameters: Json, where: str, expander: Expander) -> list[dict[str, Json]]:
@@ -164,7 +186,7 @@ def _arguments(
             added = _holding(one.name, one.full_schema(expander), one.description, required)
             whole = _joined(whole, added, one.place, origins)
     if body := expander.follow(operation.request_body):
-        described = shaped(body, _Body, f"the requestBody of {where}")
+        described = shaped(body, _RequestBody, f"the requestBody of {where}")
         added = _body(described, expander.standalone(described.content_schema(expander)))
         whole = _joined(whole, added, _BODY, origins)
     expander.notes += [
@@ -182,7 +204,7 @@ def _holding(name: str, schema: dict[str, Json], description: str | None, requir
     return holder | {"properties": {name: described}, "required": [name] if required else []}
 
 
-def _body(body: _Body, schema: dict[str, Json]) -> Json:
+def _body(body: _RequestBody, schema: dict[str, Json]) -> Json:
     """An object's properties become arguments. Any other body is one argument."""
     if schema.get("properties") and "$ref" not in schema:
         # These count or forbid the body's properties, and would now catch the parameters too.

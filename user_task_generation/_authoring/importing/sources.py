@@ -34,7 +34,7 @@ _DEPRECATED = re.compile(
 _PREAMBLE = re.compile(r"\AThis tool belongs to .{0,1000}?Tool description:", re.DOTALL)
 
 
-class Source(NamedTuple):
+class FoundTools(NamedTuple):
     """The tools of a file or a server, and notes on what else it holds."""
 
     name: str
@@ -60,7 +60,7 @@ class _ListedFunction(Struct):
         )
 
 
-def read_definitions(path: Path) -> Source:
+def read_definitions(path: Path) -> FoundTools:
     text = read_text(path)
     is_json = path.suffix.lower() not in (".yaml", ".yml") and (
         path.suffix.lower() in (".json", ".jsonl") or text.lstrip().startswith(("{", "["))
@@ -77,7 +77,7 @@ def read_definitions(path: Path) -> Source:
         raise invalid_file(path, fault.code, str(fault), fault.line, fault.column) from None
 
 
-def definitions_in(value: Json, source: StrPath) -> Source:
+def definitions_in(value: Json, source: StrPath) -> FoundTools:
     notes: list[tuple[str, str]] = []
     try:
         definitions = list(_definitions(value, Budget(), notes))
@@ -91,7 +91,7 @@ def definitions_in(value: Json, source: StrPath) -> Source:
     for at, one in enumerate(definitions):
         if _DEPRECATED.search(one.description):
             definitions[at] = one._replace(is_deprecated=True)
-    return Source(str(source), definitions, notes)
+    return FoundTools(str(source), definitions, notes)
 
 
 def _json_values(text: str) -> Iterator[Json]:

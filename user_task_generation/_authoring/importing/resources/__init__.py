@@ -1,0 +1,1 @@
+"""`import --with-data`: an OpenAPI file's collections as tables, behaviors and goals."""

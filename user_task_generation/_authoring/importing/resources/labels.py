@@ -1,0 +1,145 @@
+"""The values that people know records by: names and titles with near misses, and keys."""
+
+from contextlib import suppress
+from functools import cache
+from itertools import product
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+from ...._core.json_schema import compile_schema
+from ...._core.task import Json
+from ....argument_value_generator._builtin import ParameterError
+from ....argument_value_generator._schema_kinds import Hint, string_kind
+from ...names import words_of
+from ..values import draws
+from .linking import is_id
+from .model import Column, Resource
+
+MOST_OPTIONS = 60
+_PERSON_PARTS = {
+    "first": "first name,given name,firstname",
+    "last": "last name,family name,surname,lastname",
+    "name": "name,full name,display name",
+    "username": "username,user name,login,handle",
+    "email": "email,email address",
+}
+_PART_OF = {name: part for part, names in _PERSON_PARTS.items() for name in names.split(",")}
+# How each part is written, given the two names in lower case.
+_PERSON_TEXTS = {"name": "{0} {1}", "username": "{0}.{1}", "email": "{0}.{1}@example.com"}
+_LABELS = "name,title,subject,display name,full name,summary,label,username,email".split(",")
+
+
+class NameList(NamedTuple):
+    endings: list[str]
+    names: list[str]
+
+
+@cache
+def _name_lists() -> dict[str, NameList]:
+    lists: dict[str, NameList] = {}
+    for line in Path(__file__).with_name("names.txt").read_text("utf-8").splitlines()[1:]:
+        nouns, *parts = line.split("=")
+        found = NameList(*([one.strip() for one in part.split("|")] for part in parts))
+        lists |= {noun.replace("_", " "): found for noun in nouns.split()}
+    return lists
+
+
+def names_for(noun: str) -> NameList | None:
+    lists = _name_lists()
+    return lists.get(noun) or lists.get(noun.rpartition(" ")[2])
+
+
+def allowed(values: list[Json], schema: dict[str, Json]) -> list[Json]:
+    fault = compile_schema(schema)
+    return [one for one in values if not fault(one)]
+
+
+def add_labels(resource: Resource, number: int) -> None:
+    """Choose the label, and list its values and the key's. `number` keeps tables' ids apart."""
+    texts = {
+        " ".join(one.words).removeprefix(f"{resource.noun} "): one
+        for one in resource.columns.values()
+        if one.kind == "text" and not (one.is_list or one.target)
+        if one not in resource.scopes.values()
+    }
+    parts = {one: _PART_OF[name] for name, one in texts.items() if name in _PART_OF}
+    is_person = string_kind(Hint(resource.noun)) in ("person", "username")
+    if is_person or {"first", "username"} & {*parts.values()}:
+        for column, part in parts.items():
+            if allowed([_person_text(part, "ada", "brook")], column.schema):
+                column.person_part = part
+    key = resource.key
+    label = next((texts[name] for name in _LABELS if name in texts), None)
+    if label and label is not key and not key.person_part:
+        label.options = _labels(resource.noun, label)
+        resource.label = label if len(label.options) >= MOST_OPTIONS // 5 else None
+    if not (key.person_part or (resource.label and resource.label.person_part)):
+        for column in parts:
+            column.person_part = ""
+    key.options = _labels(resource.noun, key) if key is label or key.person_part else []
+    key.options = key.options or _keys(resource, number)
+    # The rest are what users ask for in vain, and what they call new records.
+    resource.size = min(len(one.options) for one in (key, resource.label or key)) * 4 // 5
+
+
+def person_value(resource: Resource, column: Column, source: str) -> str:
+    """An expression for a part of the person whose label or key is `source`."""
+    known = resource.label or resource.key
+    dotted = {"name": "{} | lower | replace(' ', '.')", "email": "{} | split('@') | first"}
+    both = dotted.get(known.person_part, "{}").format(source)
+    return {
+        "first": f"{both} | split('.') | first | title",
+        "last": f"{both} | split('.') | last | title",
+        "name": f"{both} | replace('.', ' ') | title",
+        "username": both,
+        "email": f"({both}) ~ '@example.com'",
+    }[column.person_part]
+
+
+def _person_text(part: str, first: str, last: str) -> str:
+    text = _PERSON_TEXTS.get(part, "{0}").format(first.lower(), last.lower())
+    return text if part in ("username", "email") else text.title()
+
+
+def _labels(noun: str, column: Column) -> list[Json]:
+    if column.person_part:
+        pairs = list(product(_name_lists()["first"].names, _name_lists()["last"].names))
+        people = Random(noun).sample(pairs, MOST_OPTIONS)
+        return allowed([_person_text(column.person_part, *one) for one in people], column.schema)
+    drawn = _distinct(_drawn(column.schema, f"{noun} {' '.join(column.words[-1:])}: the {noun}"))
+    if string_kind(Hint(f"{noun} name", within=noun)) == "title" and "email" not in column.words:
+        drawn = _distinct(_drawn(column.schema, "title"))
+    listed = None if {"email", "username"} & {*column.words} else names_for(noun)
+    endings, names = listed or NameList(["2", "(old)"], drawn[: MOST_OPTIONS * 3 // 4])
+    near = [f"{name} {endings[at % len(endings)]}".strip() for at, name in enumerate(names)]
+    fitting = allowed([*names, *near[: len(names) // 2]], column.schema)
+    is_free = len(fitting) > len(names) and "email" not in column.words
+    return _distinct(fitting if is_free else drawn)[:MOST_OPTIONS]
+
+
+def _keys(resource: Resource, number: int) -> list[Json]:
+    key = resource.key
+    first = 1000 * number + 1
+    numbers = list(range(first, first + MOST_OPTIONS))
+    candidates: list[list[Json]] = [numbers, list(range(1, MOST_OPTIONS + 1))]
+    if key.kind == "text":
+        prefix = words_of(resource.noun)[-1][:3]
+        is_plain = not key.schema.keys() & {"format", "enum"} and "uuid" not in key.words
+        candidates = [[f"{prefix}_{one}" for one in numbers]] if is_plain else []
+        if not is_id(key.name) and string_kind(Hint(key.name)) in ("email", "hostname"):
+            candidates = []
+    for values in candidates:
+        if len(fitting := allowed(values, key.schema)) >= MOST_OPTIONS // 10:
+            return fitting
+    return _distinct(_drawn(key.schema, key.name))[:MOST_OPTIONS]
+
+
+def _drawn(schema: dict[str, Json], hint: str) -> list[Json]:
+    with suppress(ParameterError):
+        return draws(schema, hint, 3 * MOST_OPTIONS)
+    return []
+
+
+def _distinct(values: list[Json]) -> list[Json]:
+    return list({str(one).casefold(): one for one in values}.values())

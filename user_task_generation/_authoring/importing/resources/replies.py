@@ -1,0 +1,110 @@
+"""Finding the records in a reply's schema, and putting records in that envelope."""
+
+from collections.abc import Mapping
+
+from ...._core.task import Json
+from ...names import words_of
+from ..grammar import singular
+from ..schemas import merged, with_definitions
+from .spelling import constant, object_of
+
+_WRAPPERS = ("data", "result", "results", "item", "items", "record", "records", "value", "content")
+_DEEPEST = 2
+_FACTS = {
+    "total": "total,count,total count,total items,total results,total elements,total size,"
+    "total records,total entries",
+    "pages": "pages,total pages,page count,last page",
+    "size": "limit,per page,page size,size,max results",
+    "page": "page,current page,page number",
+    "offset": "offset,skip,start,start at",
+    "more": "has more,more,has next,has next page",
+    "next": "next,next page,next cursor,cursor,next token,next page token,after,next offset",
+    "success": "success,ok",
+}
+_FACT_OF = {name: fact for fact, names in _FACTS.items() for name in names.split(",")}
+
+
+def opened(schema: Json, whole: dict[str, Json]) -> dict[str, Json]:
+    """A part of `whole`, without a `$ref`, a choice of forms or a null at its top."""
+    if not isinstance(schema, dict):
+        return {}
+    if "$ref" in schema:
+        target = whole.get("$defs", {}).get(str(schema["$ref"]).removeprefix("#/$defs/"), {})
+        schema = merged({key: one for key, one in schema.items() if key != "$ref"}, target)
+    for key in ("anyOf", "oneOf"):
+        forms = [one for one in schema.get(key, ()) if one != {"type": "null"}]
+        if forms and not schema.get("properties"):
+            rest = {name: one for name, one in schema.items() if name != key}
+            return opened(merged(rest, forms[0]), {} if "$ref" not in str(forms[0]) else whole)
+    if isinstance(kinds := schema.get("type"), list):
+        schema = schema | {"type": next((one for one in kinds if one != "null"), "null")}
+    return with_definitions(schema, whole)
+
+
+def properties_of(schema: dict[str, Json]) -> dict[str, dict[str, Json]]:
+    return {name: opened(one, schema) for name, one in schema.get("properties", {}).items()}
+
+
+def items_of(schema: dict[str, Json]) -> dict[str, Json]:
+    return opened(schema.get("items"), schema)
+
+
+def is_wrapper(name: str, noun: str) -> bool:
+    words = words_of(name)
+    return name.lower() in _WRAPPERS or [*map(singular, words[-1:])] == words_of(noun)[-1:]
+
+
+def list_in(reply: dict[str, Json], noun: str, depth: int = 0) -> tuple[str, ...] | None:
+    """The path to a reply's list of records, if it has one."""
+    if items_of(reply).get("properties"):
+        return ()
+    parts = properties_of(reply) if depth < _DEEPEST else {}
+    found = {name: list_in(part, noun, depth + 1) for name, part in parts.items()}
+    paths = [(name, *path) for name, path in found.items() if path is not None]
+    named = [path for path in paths if is_wrapper(path[-1], noun)]
+    # A record with a list inside it is no envelope.
+    is_record = "id" in parts or "name" in parts
+    return min(named or ([] if is_record or paths[1:] else paths), key=len, default=None)
+
+
+def record_in(reply: dict[str, Json], noun: str) -> tuple[str, ...]:
+    """The path to the record in a reply that has one."""
+    parts = properties_of(reply)
+    for name, part in {} if "id" in parts or "name" in parts else parts.items():
+        if is_wrapper(name, noun) and part.get("properties"):
+            return (name, *record_in(part, noun)) if "$defs" not in part else (name,)
+    return ()
+
+
+def schema_at(reply: dict[str, Json], path: tuple[str, ...]) -> dict[str, Json]:
+    for name in path:
+        reply = properties_of(reply)[name]
+    return reply
+
+
+def enveloped(
+    reply: dict[str, Json], path: tuple[str, ...], content: str, facts: Mapping[str, str]
+) -> str:
+    """An expression for the reply. `facts` has expressions for such things as "total"."""
+    if not path:
+        return content
+    members = []
+    for name, part in properties_of(reply).items():
+        if name == path[0]:
+            members.append((name, enveloped(part, path[1:], content, facts)))
+        elif value := _fact(name, part, facts):
+            members.append((name, value))
+        elif inner := [
+            (key, value)
+            for key, one in properties_of(part).items()
+            if (value := _fact(key, one, facts))
+        ]:
+            members.append((name, object_of(inner)))
+    return object_of(members)
+
+
+def _fact(name: str, schema: dict[str, Json], facts: Mapping[str, str]) -> str:
+    if len(schema.get("enum", ())) == 1:
+        return constant(schema["enum"][0])
+    fact = _FACT_OF.get(" ".join(words_of(name)), "")
+    return "" if "properties" in schema else {"success": "true", **facts}.get(fact, "")

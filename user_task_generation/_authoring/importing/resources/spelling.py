@@ -1,0 +1,60 @@
+"""Names and values, as expressions spell them."""
+
+import keyword
+import re
+from collections.abc import Collection, Iterable
+
+from ...._core.task import Json
+from ...._templates.wording import plural
+from ...names import words_of
+from ..phrases import literal, variable
+from .model import Column, Input, Resource
+
+_TAKEN = "answer false index loop none now one parent range results self tables today true".split()
+
+
+def identifier(text: str, taken: Collection[str] = ()) -> str:
+    name = "_".join(words_of(text))
+    name = name if name.isidentifier() else f"the_{name}"
+    while keyword.iskeyword(name) or name in _TAKEN or name in taken:
+        name += "_"
+    return name
+
+
+def plural_of(noun: str) -> str:
+    return plural(2, noun).partition(" ")[2]
+
+
+def member(owner: str, name: str) -> str:
+    is_plain = re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) and not keyword.iskeyword(name)
+    return f"{owner}.{name}" if is_plain else f"{owner}[{literal(name)}]"
+
+
+def constant(value: Json) -> str:
+    if isinstance(value, dict):
+        return object_of((key, constant(one)) for key, one in value.items())
+    if isinstance(value, list):
+        return f"[{', '.join(map(constant, value))}]"
+    return literal(value) if isinstance(value, str) else str(value).lower()
+
+
+def object_of(members: Iterable[tuple[str, str]]) -> str:
+    """With inner spaces, so that two braces never read as a template's."""
+    return "{ " + ", ".join(f"{literal(key)}: {value}" for key, value in members) + " }"
+
+
+def input_value(given: Input) -> str:
+    return member(variable(given.wrapper), given.name) if given.wrapper else variable(given.name)
+
+
+def values_of(records: str, column: Column) -> str:
+    return f"{records} | map(attribute={literal(column.name)})"
+
+
+def options_name(resource: Resource, column: Column) -> str:
+    """The constant that lists a column's values."""
+    return identifier(f"{resource.table} {column.name} options")
+
+
+def tag(expression: str) -> str:
+    return f"{{{{ {expression} }}}}"
