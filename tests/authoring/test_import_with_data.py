@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from user_task_generation import grade
+from user_task_generation import Environment
 
 TRACKER = Path(__file__).with_name("tracker.yaml")
 
@@ -15,29 +15,29 @@ def lines(path):
 
 class ImportedApp:
     def __init__(self, cli, source, folder, count):
-        self._cli, self._folder = cli, folder
+        self._cli = cli
         self._where = ("--asset-dir", folder / "asset")
         self.said = cli("import", source, "--with-data", "--app-name", "demo", *self._where).stderr
         self.file = folder / "tasks.jsonl"
         self.summary = self.run("generate", "--num-tasks", count, "--out", self.file).stderr
-        self.tasks = lines(self.file)
+        self.tasks, self._environment = lines(self.file), Environment(self.file)
 
     def run(self, command, *arguments):
         return self._cli(command, "demo", *arguments, *self._where)
 
+    def attempt(self, task, calls):
+        episode = self._environment.start(task["id"])
+        return episode, [episode.call(*one) for one in calls]
+
     def replies(self, *calls):
-        sent, out = self._folder / "calls.jsonl", self._folder / "replies.jsonl"
-        out.unlink(missing_ok=True)
-        sent.write_text(json.dumps({"calls": [{"name": n, "arguments": a} for n, a in calls]}))
-        self.run("replay", sent, "--out", out)
-        return [one.get("result", one.get("error")) for one in lines(out)[0]["replies"]]
+        given = self.attempt(self.tasks[0], calls)[1]
+        return [one["result"] if one["status"] == "ok" else one["error"] for one in given]
 
     def of(self, composition, kind):
         return [t for t in self.tasks if (t["composition"], t["kind"]) == (composition, kind)]
 
     def passes(self, task, *calls):
-        attempt = {"task_id": task["id"], "calls": [{"name": n, "arguments": a} for n, a in calls]}
-        return next(iter(grade(self.file, [attempt]))).passed
+        return self.attempt(task, calls)[0].grade().passed
 
 
 @pytest.fixture(scope="module")
