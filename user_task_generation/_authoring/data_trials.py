@@ -1,4 +1,4 @@
-"""Drawing a start state and a few tasks from it, to find what no reading of the files can."""
+"""Drawing a start state and a few tasks, to find faults that reading the files can't show."""
 
 from .._catalog.app import Catalog
 from .._runtime.data.app import DataApp

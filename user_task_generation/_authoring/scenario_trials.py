@@ -18,7 +18,7 @@ from .._runtime.data.start import StartState
 
 _TASKS_WANTED, _MOST_REFUSALS, _MOST_DRAFTS = 6, 40, 120
 _PROBES = 3
-# Any draft may be dropped for these. Another fault is the author's, however rare.
+# Any draft may be dropped for these reasons. Any other is the author's mistake, however rare.
 _ORDINARY = ("dead-end", "ambiguous", "call-refused", "no-outcome", "unknown-key", "search-limit")
 
 
@@ -50,7 +50,7 @@ def _try(sampler: Sampler, name: str, context: DraftContext) -> None:
     if not made and (not refusals or len(dropped) > refusals):
         # The user's own data may suit it, so the app still loads.
         codes = Counter(fault.code for fault in dropped)
-        # A draft that got past its picks says more than one that didn't.
+        # A failure after the picks tells the author more than a dead end does.
         code = max(codes, key=lambda code: (code != "dead-end", codes[code]))
         cause = next(one for one in dropped if one.code == code)
         cause.node.warning(

@@ -19,7 +19,7 @@ MOST_STEPS = 1000
 
 
 class Slot(NamedTuple):
-    """An argument of a step, which counts from 0."""
+    """One argument of one step. `step` counts from 0."""
 
     step: int
     argument: str

@@ -37,7 +37,7 @@ def operation_desktop(operation: Operation) -> DesktopKeys:
 
 
 def giving_what_is_open(wordings: tuple[Wording, ...], keys: DesktopKeys) -> tuple[Wording, ...]:
-    """The same words, now counted as giving the values that `opens` prints as they are."""
+    """The same templates, marked as giving the values in `opens`, since setup opens that file."""
     names = sorted(keys.opens.always_gives or ()) if keys.opens else []
     if not names:
         return wordings

@@ -59,7 +59,7 @@ class _GroupReader:
         if "primitive_operation" in node.value or node.is_faulty("primitive_operation"):
             return self._reader.read(node, certain=certain)
         if _is_ordered_item(node):
-            # A choice of one list, which is always taken.
+            # It is read as a `one_of` with a single branch.
             return OneOf((self.branch(node.child("steps"), certain=certain),), node)
         match _kind_of(node):
             case "maybe":

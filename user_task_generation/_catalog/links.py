@@ -250,7 +250,7 @@ def is_computed(value: Json) -> bool:
 
 
 def check_guard(name: str, referent: Referent, node: Node) -> bool:
-    """For a variable that is tested with `is defined` or `default`."""
+    """Report a label alone that is tested with `is defined` or `default`: it is always defined."""
     if referent.argument is None:
         message = f'"{name}" lists the steps drawn with that label, so it is always defined'
         node.error("bad-reference", f'{message}; test it as "if {name}"')

@@ -267,7 +267,7 @@ def _target(entry: Node, kind: str) -> PlacedExpression | None:
 
 
 def _names_bound_by(node: Node) -> tuple[str, ...]:
-    """Enough of a faulty statement that later ones aren't blamed for using its names."""
+    """The names that a faulty statement would bind, so that their later uses aren't reported."""
     names: list[str] = []
     pending = [node.value]
     while pending:

@@ -14,7 +14,7 @@ from .steps import StepReader
 
 
 class Variables:
-    """They are `label.argument`, an argument that only one value goes by, and a label alone."""
+    """A variable is `label.argument`, a label alone, or an argument name that means one value."""
 
     def __init__(self, reader: StepReader) -> None:
         self.names: dict[str, Referent] = {}
@@ -53,7 +53,7 @@ class Variables:
             self._links.require(self.names[name], node, needed_by)
 
     def check_wordings(self, wordings: Sequence[Wording], needed_by: str) -> None:
-        """What all of the templates need is made always present."""
+        """Make an argument always present if every template needs it, and check the others."""
         if wordings:
             needed = frozenset.intersection(*(template.required for template, _ in wordings))
             self.require(needed, wordings[0].node, needed_by)
@@ -62,7 +62,7 @@ class Variables:
                 check_guard(name, self.names[name], node)
 
     def check_omissions(self, wordings: Sequence[Wording], *, are_goals: bool) -> None:
-        """Each instruction has to show the values of every draft; some goal has to."""
+        """Warn of a generated value that an instruction omits, or that every goal omits."""
         steps = self._reader.steps
         shown = [shown_origins(template, steps, self.names) for template, _ in wordings]
         by_any = frozenset().union(*shown)

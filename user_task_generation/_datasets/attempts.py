@@ -38,7 +38,7 @@ class RecordedAttempt(Struct, frozen=True):
 
 def read_attempts(path: StrPath) -> Iterator[tuple[int, RecordedAttempt]]:
     """Each attempt and its line."""
-    # For its version alone: a newer release's transcripts may mean something else.
+    # This only checks the version: a newer release's transcripts may mean something else.
     read_manifest(path)
     return ((line, _attempt(record, path, line)) for line, record in read_records(path))
 

@@ -53,7 +53,7 @@ class _StoredRow(Struct):
 
 def bfcl_cases(path: StrPath, answers: StrPath | None) -> Iterator[Case]:
     unread = iter(()) if answers is None else read_answers(answers)
-    # Answers come in their questions' order as a rule, and then none waits here.
+    # Answers that were read before their questions. It stays empty if both files have one order.
     waiting: dict[str, BfclAnswer] = {}
     answered = False
     for row in read_rows(path):

@@ -37,7 +37,7 @@ _MIX_UPS = {
     "ground_truth": "it holds BFCL's answers; name the questions here, and this with --answers",
     "calls": "it holds calls or transcripts, where tasks should be; name the tasks first",
 }
-# These stop values from being drawn, but take nothing from a tool except a type.
+# With these problems no value can be drawn, but the tool is usable and only loses an inferred type.
 _HARMLESS_TO_TOOLS = ("unknown-generator", "impossible-parameter")
 
 

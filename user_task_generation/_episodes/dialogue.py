@@ -46,7 +46,7 @@ class Dialogue:
 
         `position` is where the line will stand among the messages.
         """
-        # A closing line that draws a question was not the end after all.
+        # If the agent answers a closing line with a question, the conversation goes on.
         if self.leaving == "gave-up" or (self.leaving and not waits(heard or "")):
             self.ending = self.ending or self.leaving
         if self.ending:
@@ -76,7 +76,8 @@ class Dialogue:
         if not self.follows_a_script:
             own = " ".join(self.said)
             return {need.step for need in self._needs if not need.is_in(own)}
-        # A script always has its say while there are turns; a reticent user has to be asked.
+        # The scripted user says everything unless the turns run out. A reticent one has to be
+        # asked.
         if self.ending != "ran-out-of-turns" or (
             self.user.waits_to_be_asked and self._max_turns > 1
         ):

@@ -229,7 +229,7 @@ class Episode:
         return self._options.ask_tool and name == ASK_USER.name
 
     def _ask(self, question: str) -> CallResult:
-        # To use the tool is to ask, however the agent words it.
+        # Any call of the tool counts as a question, however the agent words it.
         asked = question if question.rstrip().endswith("?") else f"{question.rstrip(' .')}?"
         reply = self._users_reply(asked)
         self._turn_start = self._turn_start[0], len(self._log.made)
@@ -256,7 +256,7 @@ class Episode:
     def _replay(self, calls: Iterable[Call]) -> None:
         """Make calls that were recorded elsewhere.
 
-        What another app made of one stands, unless our own app holds the data.
+        A recorded status is trusted, unless our own app holds the data.
         """
         for name, arguments, status in map(msgspec.structs.astuple, calls):
             if self._app.finished:

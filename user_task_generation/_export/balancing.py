@@ -1,4 +1,4 @@
-"""Dealing groups of given sizes into parts, so that each part comes near to its share."""
+"""Assigning groups of given sizes to parts, so that each part comes close to its share."""
 
 import re
 from collections.abc import Sequence

@@ -16,7 +16,7 @@ from .sources import Demonstration, Source
 
 def demonstration(task: Task, source: Source) -> Demonstration | None:
     """None if the episode does not pass."""
-    # A task is asked about and then written, and one episode serves for both.
+    # The export first checks a task and then writes it, so the latest episode is kept for reuse.
     if source.latest is None or source.latest[0] is not task:
         source.latest = task, _play(task, source)
     return source.latest[1]
@@ -46,7 +46,7 @@ def _play(task: Task, source: Source) -> Demonstration | None:
 
 
 def _put_real_replies(task: Task, made: list[MadeCall], messages: list[Message]) -> None:
-    """A reply holds only after the calls that came before it, so another order gets none."""
+    """Put in the replies that `verify` recorded, unless the calls are in another order now."""
     remaining = zip(task.steps, task.replies or (), strict=False)
     results = []
     for call in (one.call for one in made if one.call.tool != FINISH):

@@ -94,7 +94,7 @@ def _checks_of_the_talk(task: Task) -> dict[str, Json]:
 
 
 def _searchable(value: Json) -> str | None:
-    """What any right reply holds, once τ²-bench has taken out its commas."""
+    """The text that any right reply contains, once τ²-bench has removed the reply's commas."""
     if isinstance(value, str):
         return None if parse_moment(value) else value.replace(",", "")
     if isinstance(value, bool) or not value or not isinstance(value, int | float):

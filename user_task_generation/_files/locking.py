@@ -43,7 +43,7 @@ def exclusive(path: Path, *, wait: float = 0) -> Iterator[None]:
 
 
 def mark_in_use(file: BinaryIO) -> None:
-    """Keep `remove_if_abandoned` off a temporary file for as long as it is open."""
+    """Stop `remove_if_abandoned` from deleting a temporary file while it is open."""
     with suppress(OSError):
         _lock(file)
 

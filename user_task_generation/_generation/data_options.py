@@ -20,7 +20,7 @@ GoalCount: TypeAlias = int | Sequence[int] | str
 
 MOST_START_STATES = 1000
 MOST_GOALS = 10
-# Below what a manifest may hold.
+# The start states are stored in the manifest, so this is below a manifest's size limit.
 _MOST_STORED_BYTES = 900 * 2**20
 
 

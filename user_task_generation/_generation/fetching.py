@@ -34,13 +34,13 @@ class DraftFetcher:
     def series(self, series: Series) -> Iterator[DraftOutcome]:
         pool, drafter, planned = self._pool, self._drafter, self._planned(series)
         yield from self._started.pop(series, None) or _Prefetch(pool, drafter, series, 0, planned)
-        # Little more may be needed, and only this process can stop in the middle of a block.
+        # Few more drafts may be needed, so finish the block here, where it can stop at any draft.
         block, done = divmod(planned, drafter.block_size(series.composition))
         yield from islice(drafter.block(series, block), done, None)
         yield from _Prefetch(pool, drafter, series, block + 1, sys.maxsize)
 
     def _planned(self, series: Series) -> int:
-        """As many drafts as about nine runs in ten stay within. Retries can't be foreseen."""
+        """How many drafts to order at first: enough in about nine runs of ten, and no retries."""
         expected = self._count * self._shares[series.composition]
         return (
             0 if series.retries else min(self._count, max(1, int(expected + 1.5 * sqrt(expected))))
@@ -71,7 +71,7 @@ class _Prefetch:
             self._order_more()
 
     def _order_more(self) -> None:
-        """Never more blocks ahead than have been used, since a composition may run dry."""
+        """Submit jobs, but no more blocks ahead than have been used: a composition may run dry."""
         ahead = max(1, self._used)
         span = max(1, min(self._pool.blocks_per_job, ahead // self._most_jobs))
         while len(self._waiting) < self._most_jobs and self._ordered + span <= self._used + ahead:

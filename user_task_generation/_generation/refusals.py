@@ -1,4 +1,4 @@
-"""Keeping refusals to a share of a run. It holds at every length, so a prefix keeps it too."""
+"""Keeping refusals within their share of the tasks, at every point in a run."""
 
 from collections import Counter
 
@@ -8,7 +8,7 @@ DEFAULT_REFUSAL_SHARE = 0.2
 
 
 class RefusalQuota:
-    """`waiting` has a refusal for each composition that has made no task for want of room."""
+    """`waiting` has a postponed refusal for each composition that has made no task yet."""
 
     def __init__(self, share: float) -> None:
         self.share = share

@@ -97,7 +97,7 @@ class RequestWriter:
         )
 
     def _suiting(self, situation: _Situation) -> list[Wording]:
-        """Of the templates that fit, those that show the most of the generated values."""
+        """Of the templates that fit the draft, those that show the most generated values."""
         if situation not in self._best:
             if len(self._best) == _REMEMBERED:
                 self._best.clear()

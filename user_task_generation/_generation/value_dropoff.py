@@ -21,7 +21,7 @@ class Withheld(NamedTuple):
 
 
 def by_name(hidden: Iterable[Withheld], missing: Collection[Slot]) -> dict[str, str] | None:
-    """Those that the words do end up without. A second `name` is `name_2`."""
+    """The hidden values that the instruction really lacks, by name. A repeated name is `name_2`."""
     named: dict[str, str] = {}
     for name, text, slots in hidden:
         if any(slot in missing for slot in slots):

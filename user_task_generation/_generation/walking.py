@@ -76,7 +76,7 @@ class DrawnSteps:
 
     @classmethod
     def of_stored(cls, specs: Sequence[StepSpec]) -> "DrawnSteps":
-        """Enough of a finished task to read its composition's own variables."""
+        """The steps of a stored task, with only what its composition's own templates need."""
         drawn = cls()
         for spec in specs:
             drawn._add(spec)
@@ -107,7 +107,7 @@ class DrawnSteps:
         return self._branch(composition.body)
 
     def any_order(self, before: int = MOST_STEPS) -> OrderGroups:
-        """The groups that leave a choice among the steps before a position."""
+        """The `any_order` groups with two or more items among the steps before a position."""
         groups = (
             tuple(kept for item in group if (kept := tuple(i for i in item if i < before)))
             for group in self._groups

@@ -99,7 +99,7 @@ class Case(Struct, frozen=True, kw_only=True):
         return RunningApp(self.toolkit, self._provided_states())
 
     def _provided_states(self) -> dict[str, int]:
-        """The states that implied steps provide, and how often the task removes each before."""
+        """For each state that an implied step provides, how often the task removes it first."""
         provided: dict[str, int] = {}
         removals: list[str] = []
         for step in self.expected or ():

@@ -49,7 +49,8 @@ class CallComparison:
         spare = dict.fromkeys(call for call in counted if call not in taken)
         reasons: list[Reason] = []
         unpaired = [index for index in self._steps if index not in pairs]
-        # A step that has a right call in the wrong place claims it before any near miss can.
+        # First pair steps with right calls in the wrong place, so that no near miss takes those
+        # calls.
         for index in sorted(unpaired, key=lambda index: not self.right_calls(index, "ok")):
             reasons += self._explain(index, spare)
         reasons.sort(key=lambda reason: reason.step or 0)
@@ -69,7 +70,7 @@ class CallComparison:
         return self._differences(self._steps[index], self._calls[call].call.arguments)
 
     def _explain(self, index: int, spare: dict[int, None]) -> Iterator[Reason]:
-        """What became of a step that has no call. Its nearest miss is taken out of `spare`."""
+        """The reason why a step has no right call. The closest call is removed from `spare`."""
         step = self._steps[index]
         near = [call for call in self._by_name.get(step.name, ()) if call in spare]
         near = near or self._calls_for(index, "refused")

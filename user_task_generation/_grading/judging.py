@@ -23,7 +23,7 @@ def judge(case: Case, attempt: Attempt) -> Verdict:
 
 
 def flaw_of(case: Case) -> str | None:
-    """Why a case's own ground truth does not pass, as on BFCL's dirty rows; None if it does."""
+    """Why a case's own ground truth does not pass, as in a few BFCL rows; None if it does."""
     app, calls = case.start_app(), []
     for step in (*(case.expected or ()), *finishing_calls(case)):
         call = app.check(step.name, step.arguments)

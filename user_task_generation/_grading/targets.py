@@ -69,7 +69,10 @@ class TargetCheck:
         )
 
     def _matters(self, step: int, tool: Tool, target: str) -> bool:
-        """Whatever `within` says, what the task selected for this very write matters."""
+        """Whether the step must be made on this target.
+
+        A target that the task selected just before a write counts, whatever `within` says.
+        """
         if _depends_on(tool, target):
             return True
         if target in tool.other_targets:

@@ -26,7 +26,7 @@ class ServerFault(TaskgenError):
 
 
 class NotStarted(ServerFault):
-    """It did so before it had been asked for anything."""
+    """The server failed before it had been asked for anything."""
 
 
 def list_tools(command: list[str], timeout: float) -> tuple[str, list[Json]]:

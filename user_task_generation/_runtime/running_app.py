@@ -1,4 +1,4 @@
-"""One episode's app: which calls it takes, and what they leave behind."""
+"""One episode's app: which calls it accepts, and the state that they leave."""
 
 from collections.abc import Mapping
 from copy import copy
@@ -48,7 +48,7 @@ _OK = CallResult("ok")
 class RunningApp:
     """`provided` has the states that the app sets up by itself, as a launcher would.
 
-    Each of them holds until it has been removed more often than its number.
+    Each has a count: the state holds until it has been removed more often than that.
     """
 
     def __init__(

@@ -126,7 +126,7 @@ class Conversation:
         return text
 
     def _bounded(self, work: Callable[[], Any], what: str) -> Any:
-        """Run the agent's or the app's code, and turn its failure into the right party's."""
+        """Run the agent's or the app's code, and put a failure down to the right party."""
         guard, seconds = self._guard, self._setup.turn_timeout
         ours = isinstance(self._agent, ModelAgent)
         try:

@@ -11,10 +11,10 @@ _TASKS_IN_A_ROW = 3
 
 
 class OutageWatch:
-    """Looks for a row of the harness's errors. Threads may share one.
+    """Looks for many consecutive errors of the harness. Threads may share one.
 
-    The row is in the tasks' order, because even rare failures tend to finish together. Those in
-    `failed_before` don't count, so that repeating a command gets past tasks that always fail.
+    They are counted in the tasks' order, because even rare failures tend to finish together. Those
+    in `failed_before` don't count, so that repeating a command gets past tasks that always fail.
     """
 
     def __init__(

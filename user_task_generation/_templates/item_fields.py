@@ -4,5 +4,5 @@ from .stated import ITEM
 
 
 def item_field(key: str) -> str:
-    """When the template is rendered, the mark goes on with the words for the whole item."""
+    """The start of the mark. Rendering appends the words for the whole item to it."""
     return f"{ITEM}.{key} "

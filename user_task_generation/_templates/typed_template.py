@@ -1,4 +1,4 @@
-"""A template whose tags hold typed expressions, and which tells what it printed."""
+"""A template whose tags hold typed expressions, and which records the values that it printed."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from random import Random
@@ -262,7 +262,7 @@ def _parts_about(pieces: Sequence[_Piece], name: str) -> Iterator[Sequence[_Piec
     direct = []
     for index, piece in enumerate(pieces):
         if isinstance(piece, _If) and name not in piece.test.expression.required:
-            # The test at most asks whether the name is there, so its value is in a branch.
+            # The test doesn't need the name's value, so any printing of it is inside a branch.
             yield from ([_If(piece.test, part, ())] for part in _parts_about(piece.then, name))
             yield from ([_If(piece.test, (), part)] for part in _parts_about(piece.otherwise, name))
         elif not isinstance(piece, _Set) and any(

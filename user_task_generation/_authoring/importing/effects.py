@@ -1,4 +1,4 @@
-"""Whether a tool only reads. An unasked read costs an agent nothing, so doubt means a write."""
+"""Whether a tool only reads. In doubt it is a write, since grading ignores extra reads."""
 
 import re
 from typing import NamedTuple

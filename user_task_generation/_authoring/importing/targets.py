@@ -73,7 +73,7 @@ def _picks(field: Field, fields: list[Field]) -> bool:
 
 
 def _has_successor(field: Field, fields: list[Field]) -> bool:
-    """`email` and `old_email` have one in `new_email`."""
+    """Whether another field gives its new value, as `new_email` does for `email` or `old_email`."""
     words = field.words[field.words[:1] in (("old",), ("current",)) :]
     return any(one.words == ("new", *words) for one in fields)
 

@@ -62,7 +62,7 @@ class DesktopContents:
             self._follow(directive)
 
     def folders(self) -> list[PureWindowsPath]:
-        """The Arena's upload makes no folder."""
+        """The folders that setup has to make, since the Arena's upload makes none."""
         return list(dict.fromkeys([*self._folders, *(path.parent for path in self._files)]))
 
     def files(self) -> dict[PureWindowsPath, FileContent]:
@@ -107,7 +107,7 @@ class DesktopContents:
         return path
 
     def _path(self, value: str) -> PureWindowsPath:
-        """A bare name is in the folder that the steps have reached."""
+        """The whole path. A name without a folder is in the folder that the steps have reached."""
         path = self._folder / value
         if not value or not path.is_absolute() or not all(map(_NAME.fullmatch, path.parts[1:])):
             raise DirectiveError(f'"{value}" is not a path that Windows takes')

@@ -31,7 +31,7 @@ class Undecidable(Exception):
 
 
 class FileContent(Protocol):
-    """Its `repr` has all that its bytes depend on."""
+    """A file's content. Its `repr` must include everything that its bytes depend on."""
 
     def to_bytes(self) -> bytes: ...
 

@@ -1,4 +1,4 @@
-"""The Arena's setup entries that clear the way, put the files in place and open the app."""
+"""The Arena's setup entries that delete old results, put the files in place and open the app."""
 
 from collections.abc import Callable, Mapping
 from pathlib import PureWindowsPath
@@ -32,7 +32,7 @@ def file_entries(contents: DesktopContents, upload: Upload) -> list[Json]:
 
 
 def opening_entries(program: Program | None, opened: str | None, instruction: str) -> list[Json]:
-    """What shows the file that the words call "this", or the app that they don't name."""
+    """The entries that open the task's file, or the app if the instruction doesn't name it."""
     if program is None:
         return [entry("open", path=opened)] if opened else []
     command = f"Start-Process {ps_quote(program.start)}"

@@ -1,4 +1,4 @@
-"""Checking that several requests, each sound alone, make one task together."""
+"""Checking that several requests, each valid alone, also work together as one task."""
 
 from collections.abc import Sequence
 

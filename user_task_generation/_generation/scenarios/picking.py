@@ -75,7 +75,7 @@ class _Items:
         self.name, self._cache = pick.name, cache
         self._search = at_place(pick.node, Search(pick.name, source, where).all)
         used = source.names | (where.names - {pick.name} if where else frozenset())
-        # It is the same in every draft only if no earlier pick has a say.
+        # The items can be cached only if they depend on no earlier pick.
         self._key = used.isdisjoint(scenario_names) and (
             pick.name,
             source.source,
@@ -94,7 +94,7 @@ class _Items:
     def printing(
         self, stated: Sequence[StatedValue], names: Locals, context: RenderContext, state: DataState
     ) -> Sequence[Json]:
-        """At least those that would print the stated values."""
+        """The items that would print the stated values, and possibly others too."""
         fewest = items = self.all(names, context, state)
         for tag, text in stated if self._is_cached(state) else ():
             if not tag.expression.draws and self._others.isdisjoint(tag.expression.names):
@@ -155,7 +155,7 @@ class ScenarioRunner:
         """
         names, context = state.scope() | given, state.context()
         draft._memory = {}
-        # While it is not None, these places of the picks decide all the names so far.
+        # The indexes of the items picked so far; None once the names also depend on anything else.
         places: tuple[int, ...] | None = None if given or fixed or not _is_unchanged(state) else ()
         for at, statement in enumerate(self._statements):
             self._test_where(at, names, context)
@@ -192,8 +192,10 @@ class ScenarioRunner:
         *,
         rivals_only: bool,
     ) -> Iterator[Locals]:
-        """The names under each way to pick again that keeps the `value_func` picks and prints the
-        stated values. With `rivals_only`, not the way that was drawn. Raises SearchLimit.
+        """Yield the names for each way of picking that prints the stated values.
+
+        The `value_func` picks keep their values. With `rivals_only`, the way that was drawn is
+        skipped. Raises SearchLimit.
         """
         names, context = state.scope() | given, state.context()
         due: dict[int, list[StatedValue]] = {}
@@ -277,7 +279,7 @@ def _is_unchanged(state: DataState) -> bool:
 
 
 def _afresh(context: RenderContext) -> RenderContext:
-    """Each statement has its own budget, so that no result depends on what was cached."""
+    """Reset the work limits for a statement, so that no result depends on what was cached."""
     context.work = context.turns = 0
     return context
 

@@ -43,7 +43,7 @@ class ReferenceRun(NamedTuple):
         return data_of(self.app)
 
     def verdict(self) -> tuple[bool, Json]:
-        """What `finish` has to say, in a form that is equal where that is the same."""
+        """Whether it is a refusal, and the answer, in a form that can be compared between runs."""
         answer = self._masked(self.answer)
         return self.refused, sorted(answer, key=repr) if isinstance(answer, list) else answer
 

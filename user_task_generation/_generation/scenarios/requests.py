@@ -50,7 +50,7 @@ class Request(NamedTuple):
 
     @property
     def words(self) -> str:
-        """All that the user says of it, at once or when asked."""
+        """The goal's text and its withheld values: all that the user can say about it."""
         return "\n".join([self.goal.text, *self.goal.withheld.values()])
 
 
@@ -90,7 +90,7 @@ class RequestPlan:
         return request
 
     def check_outcome(self, request: Request, situation: Situation) -> None:
-        """It has to have an outcome, and every other reading of its words the same one."""
+        """Check that the request has an outcome, and that every rival has the same one."""
         node, run, matcher = self.composition.node, request.run, self._shared.matcher
         if not request.goal.text:
             raise Redraw(
@@ -148,7 +148,7 @@ class RequestPlan:
                 raise self.ambiguous(request, names) from None
 
     def bound(self, names: Locals, situation: Situation) -> Locals:
-        """The names without the app's own, which belong to one state."""
+        """The names that the scenario and the introduction bind, without the state's tables."""
         return situation.given | {name: names[name] for name in self.runner.own_names}
 
     def ambiguous(self, request: Request, rival: Locals) -> Redraw:

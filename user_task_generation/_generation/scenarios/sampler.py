@@ -172,8 +172,9 @@ class Sampler:
 
 
 def shared_first_pick(compositions: Mapping[str, Composition]) -> str | None:
-    """The name that every scenario picks first, from one source: the user, where an app has no
-    introductions.
+    """The name that every scenario picks first from the same source, if there is one.
+
+    In an app without introductions, that pick is taken to be the user.
     """
     firsts = set()
     for composition in compositions.values():

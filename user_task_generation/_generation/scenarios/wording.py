@@ -1,4 +1,4 @@
-"""Choosing a goal, hiding some of its values, and keeping what its words gave."""
+"""Choosing a goal, hiding some of its values, and recording the values that it printed."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -43,7 +43,7 @@ class GoalWriter:
     def __init__(self, scenario: Scenario, settings: Settings) -> None:
         self._goals, self._settings = scenario.goals, settings
         templates = [template for template, _ in scenario.goals]
-        # For each goal, the picks that it could only be used without.
+        # For each goal, the needed picks that it never prints. It fits only if they are withheld.
         self._lacking = [scenario.needed - scenario.sources_of(one.variables) for one in templates]
         optional = {name for one in templates for name in one.variables - one.required}
         optional = optional.intersection(scenario.sources).union(*self._lacking)

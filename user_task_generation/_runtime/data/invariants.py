@@ -72,7 +72,7 @@ class Invariant:
     def records_at_risk(
         self, tables: Mapping[str, LiveTable], undo: Mapping[tuple[str, Json], Json]
     ) -> Iterable[Record]:
-        """The records that a call with these writes may have made to break it."""
+        """The records that may break the invariant after a call with these writes."""
         own = tables[self.table.name]
         for (name, key), before in undo.items():
             if name in self.reads:

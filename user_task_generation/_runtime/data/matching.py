@@ -80,7 +80,7 @@ def _masked(records: list[Change], side: ChangeSet) -> list[Change]:
 
 
 def _pairings(fits: list[list[int]]) -> Iterator[dict[int, int]]:
-    """Ways to give each record one that it fits, as long as any is left."""
+    """Each way to pair the records with distinct ones that they fit. Some may stay unpaired."""
     pending: list[tuple[int, dict[int, int]]] = [(0, {})]
     while pending:
         index, pairs = pending.pop()
@@ -93,7 +93,11 @@ def _pairings(fits: list[list[int]]) -> Iterator[dict[int, int]]:
 
 
 def _completed(pairs: dict[int, int], ours: list[Change], theirs: list[Change]) -> dict[Json, Json]:
-    """A record that fits none is set against a spare one of its table, for a field to be blamed."""
+    """The pairs as a mapping of keys.
+
+    A record that fits none is paired with a spare one of its table, so that the reason for the
+    failure can name the field that differs.
+    """
     keys = {theirs[index].key: ours[other].key for index, other in pairs.items()}
     spare = [one for index, one in enumerate(ours) if index not in pairs.values()]
     taken = {one.key for one in ours}

@@ -31,7 +31,7 @@ class CompiledOperation:
             )
 
     def declared_arguments(self, arguments: Mapping[str, Json]) -> dict[str, Json]:
-        """Any other would hide a table or a name of the author's."""
+        """Only the declared arguments, since any other could hide a table or a variable."""
         return {name: arguments[name] for name in self._operation.arguments if name in arguments}
 
     def run(self, call: Transaction, arguments: dict[str, Json], now: str) -> Json:

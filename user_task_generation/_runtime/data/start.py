@@ -76,7 +76,7 @@ class StartTable:
 class StartState:
     """The tables' records before any call, and the clock. It never changes, and can be pickled.
 
-    Make one with `DataApp.draw`, `read` or `from_json`. Two are equal only if they are one.
+    Make one with `DataApp.draw`, `read` or `from_json`. Start states compare by identity.
     """
 
     def __init__(

@@ -25,7 +25,7 @@ _FILTER_WORDS |= {">": "is greater", "<": "is less"}
 
 
 def unavailable(imported: dict[str, Json]) -> dict[str, Json]:
-    """It refuses every call. If it did nothing, an agent would take it for done."""
+    """An operation that refuses every call. If it did nothing, it would seem to have worked."""
     refusal = {"check": "false", "else": _UNAVAILABLE}
     return _described(imported, [_UNAVAILABLE]) | {"behavior": [refusal]}
 
@@ -95,7 +95,8 @@ class _BehaviorWriter:
         missing = f"There is no such {self._resource.noun}."
         where = " and ".join(self._is_the_record())
         if role == "get":
-            # As a reply and not a refusal, it can be the lookup that a refusal rests on.
+            # A missing record gives a reply, so that a refusal task can use this call as its
+            # lookup.
             absent = constant({"status": 404, "message": missing})
             return [
                 {"list": self._found, "each": record, "in": table, "where": where},
@@ -267,7 +268,7 @@ def _stored(column: Column, given: Input, otherwise: str) -> str:
 
 
 def _blank(column: Column, schema: dict[str, Json]) -> str:
-    """What is stored for a value that was left out. Sending false or [] comes to the same."""
+    """What is stored for a value that was left out. It equals what sending false or [] stores."""
     if schema.get("default") not in (None, ""):
         return constant(schema["default"])
     return "[]" if column.is_list else "false" if column.kind == "flag" else "none"

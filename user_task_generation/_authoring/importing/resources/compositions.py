@@ -14,7 +14,7 @@ from .wording import bounds_of, is_askable, is_grouping, is_settable
 
 _MOST_FIELDS, _MOST_GROUPINGS = 4, 3
 _BOUNDS = frozenset(["start", "end", "starts", "ends", "from", "to", "min", "max"])
-# Roughly by how many different tasks each kind has.
+# Each kind's weight is roughly in proportion to how many different tasks it can make.
 _WEIGHTS = {"add": 6, "change": 3, "delete": 3, "ask": 3}
 _WEIGHTS |= dict.fromkeys(["count", "list", "change_all", "delete_all"], 1)
 

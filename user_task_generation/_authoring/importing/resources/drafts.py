@@ -1,4 +1,4 @@
-"""A composition in the making: its picks, and the lookups that find what they pick."""
+"""A composition that is being built: its picks, and the lookups that find what they pick."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -62,7 +62,10 @@ class Draft:
         return name
 
     def select(self, text: str, resource: Resource, tests: Sequence[str]) -> str:
-        """Names the list of the records, as `one`, that pass the tests."""
+        """Add a statement that lists the records that pass the tests, and return the list's name.
+
+        The tests call a record `one`.
+        """
         if not tests:
             return resource.table
         name, where = self.name(text), " and ".join(tests)
@@ -77,7 +80,10 @@ class Draft:
         ]
 
     def settle_scopes(self, resource: Resource, endpoint: Endpoint) -> str:
-        """Pick what the endpoint's path goes through. Returns such words as ' in the team "X"'."""
+        """Pick a value for each parent in the endpoint's path.
+
+        Returns the words for them, such as ' in the team "X"'.
+        """
         words = ""
         for route in endpoint.scopes:
             if route in self.scopes:
@@ -117,7 +123,7 @@ class Draft:
         place = self.settle_scopes(resource, endpoint)
         options, tests = options_name(resource, handle), self.in_scope(resource)
         if tests:
-            # One name from anywhere, which most often belongs to a record somewhere else.
+            # Also offer one name from the whole table. Its record usually has another parent.
             stray = self.choose(f"any {resource.noun} {handle.name}", tag(options))
             nearby = self.select(f"nearby {resource.table}", resource, tests)
             options = f"(({values_of(nearby, handle)}) + [{stray}]) | unique"
@@ -274,7 +280,7 @@ def _usable(endpoint: Endpoint, known: Sequence[Column]) -> list[ListFilter]:
 
 
 def _in_the_way(endpoint: Endpoint, used: Sequence[ListFilter]) -> list[ListFilter]:
-    """The other filters that can't be left out, or that hide records if they are."""
+    """The unused filters that have to be given: they are required, or hide records by default."""
     rest = (one for one in endpoint.filters if one not in used)
     # `findByTags` is not a way to list everything, even if its argument is optional.
     purpose = "".join(words_of(endpoint.route[-1])).partition("by")[2]

@@ -79,7 +79,7 @@ def add_labels(resource: Resource, number: int) -> None:
             column.person_part = ""
     key.options = _labels(resource.noun, key) if key is label or key.person_part else []
     key.options = key.options or _keys(resource, number)
-    # The rest are what users ask for in vain, and what they call new records.
+    # A fifth of the values stay unused, for new records and for requests that name no record.
     resource.size = min(len(one.options) for one in (key, resource.label or key)) * 4 // 5
 
 

@@ -13,7 +13,7 @@ _MOST_READ_ONLY = 16
 
 
 def linked(found: list[Resource]) -> list[Resource]:
-    """Those that can be written, and those that they refer to, each after its targets."""
+    """The writable resources and those that they refer to, each after the ones it refers to."""
     resources = [one for one in found if _add_columns(one)]
     by_route = {route: one for one in resources for route in one.routes}
     for one in resources:

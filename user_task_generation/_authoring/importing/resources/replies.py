@@ -25,7 +25,7 @@ _FACT_OF = {name: fact for fact, names in _FACTS.items() for name in names.split
 
 
 def opened(schema: Json, whole: dict[str, Json]) -> dict[str, Json]:
-    """A part of `whole`, without a `$ref`, a choice of forms or a null at its top."""
+    """A part of `whole`, with a `$ref` at its top resolved and its first non-null form chosen."""
     if not isinstance(schema, dict):
         return {}
     if "$ref" in schema:
