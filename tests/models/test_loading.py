@@ -5,7 +5,7 @@ import pytest
 
 from user_task_generation._core.problems import TaskgenError
 from user_task_generation._models import loading
-from user_task_generation._models.endpoints import Endpoint
+from user_task_generation._models.endpoints import ServerEndpoint
 from user_task_generation._models.loading import load_model
 
 # Never connected to: every test here ends before a request is made.
@@ -41,7 +41,7 @@ def test_provider_has_its_own_address_and_key(provider, variable, url, monkeypat
 def test_key_is_chosen_by_the_exact_host(url, key, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "theirs")
     monkeypatch.setenv("TASKGEN_API_KEY", "ours")
-    assert Endpoint(url).key == key
+    assert ServerEndpoint(url).key == key
 
 
 @pytest.mark.parametrize(

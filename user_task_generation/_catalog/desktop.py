@@ -9,7 +9,7 @@ from .._templates.folders import FOLDER_FILTERS
 from .._templates.json_template import JsonTemplate
 from .._templates.template import Template
 from .app import Catalog
-from .desktop_model import DesktopKeys, Program
+from .desktop_model import DesktopKeys, DesktopProgram
 from .model import Operation, Wording
 from .operations import arguments_are_known
 from .texts import NameCheck, read_json_template, read_template
@@ -32,7 +32,9 @@ def operation_desktop(operation: Operation) -> DesktopKeys:
     return DesktopKeys(
         needs=_entries(node, "needs", check),
         edits=_entries(node, "edits", check) if node.child("edits") else None,
-        program=Program(start, tuple(program.get("names", ()))) if program and start else None,
+        program=DesktopProgram(start, tuple(program.get("names", ())))
+        if program and start
+        else None,
     )
 
 

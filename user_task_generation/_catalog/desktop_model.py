@@ -10,7 +10,7 @@ from .._templates.template import Template
 NOT_REPLAYABLE = "not-replayable"
 
 
-class Program(NamedTuple):
+class DesktopProgram(NamedTuple):
     """What Start-Process takes to open an app, and the names by which a request may call it."""
 
     start: str
@@ -22,7 +22,7 @@ class DesktopKeys(NamedTuple):
 
     needs: tuple[JsonTemplate, ...] = ()
     edits: tuple[JsonTemplate, ...] | None = None
-    program: Program | None = None
+    program: DesktopProgram | None = None
     opens: Template | None = None
 
     def opened(self, values: Mapping[str, Json]) -> str | None:

@@ -17,7 +17,7 @@ from .._catalog.app import Catalog
 from .._core.seeding import fingerprint
 from .context import DraftContext, Redraw
 from .filling import BrokenGenerator
-from .plan import Draft, Plan
+from .plan import Plan, TaskDraft
 from .settings import Settings
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ class Drafter:
 
         return Sampler(self._catalog, self._settings)
 
-    def _drafting(self, name: str) -> Callable[[DraftContext], Draft]:
+    def _drafting(self, name: str) -> Callable[[DraftContext], TaskDraft]:
         catalog = self._catalog
         if catalog.data:
             return partial(self._sampler.draft, name)

@@ -20,7 +20,7 @@ from .walking import DrawnSteps
 _NOTHING: frozenset[str] = frozenset()
 
 
-class Draft(Struct, gc=False, omit_defaults=True):
+class TaskDraft(Struct, gc=False, omit_defaults=True):
     """A task that has no id yet. The fields are `Task`'s, in its order."""
 
     instruction: str
@@ -70,7 +70,7 @@ class Plan:
         elif settings.hides_values:
             self._hider = SentenceValueDropoff(composition, settings.value_dropoff)
 
-    def draft(self, context: DraftContext, untried: frozenset[int] = frozenset()) -> Draft:
+    def draft(self, context: DraftContext, untried: frozenset[int] = frozenset()) -> TaskDraft:
         """Raises Redraw. Chance favours the branches with one of the `untried` written steps."""
         composition = self._composition
         filled: list[dict[str, Json]] = []
@@ -116,7 +116,7 @@ class Plan:
                     gaps[index] = _NOTHING
             instruction = self._between_sentences.join(sentences)
         unstated = self._unstated(drawn, filled, gaps) if gaps else ()
-        draft = Draft(
+        draft = TaskDraft(
             instruction, self._domain, steps, composition.id, dropped, unstated, any_order
         )
         if hidden:
@@ -151,7 +151,7 @@ class Plan:
         return _first_write(context.drawn)
 
     def _set_outcome(
-        self, draft: Draft, end: int | None, hidden: Sequence[Withheld], context: DraftContext
+        self, draft: TaskDraft, end: int | None, hidden: Sequence[Withheld], context: DraftContext
     ) -> None:
         composition, drawn = self._composition, context.drawn
         if end is not None:
@@ -166,7 +166,9 @@ class Plan:
         writes = _first_write(drawn) < len(drawn.specs)
         draft.kind = "question" if composition.answer and not writes else "change"
 
-    def _refuse(self, draft: Draft, end: int, hidden: Collection[Slot], drawn: DrawnSteps) -> None:
+    def _refuse(
+        self, draft: TaskDraft, end: int, hidden: Collection[Slot], drawn: DrawnSteps
+    ) -> None:
         reason = self._composition.refuse_if
         assert reason
         cut = {Slot(one.step, one.argument) for one in draft.unstated if one.step >= end}

@@ -14,7 +14,7 @@ from .values import differences, same_value
 from .verdict import shown
 
 
-class Selection(NamedTuple):
+class TargetSelection(NamedTuple):
     """The call that set a target.
 
     Attributes:
@@ -25,13 +25,13 @@ class Selection(NamedTuple):
 
     call: ExpectedCall
     name: Json
-    within: dict[str, "Selection | None"]
+    within: dict[str, "TargetSelection | None"]
     computed: bool
 
 
 # The targets that have been selected. The others are as they were at the start.
-Targets: TypeAlias = dict[str, Selection]
-_History: TypeAlias = dict[str, list[Selection]]
+Targets: TypeAlias = dict[str, TargetSelection]
+_History: TypeAlias = dict[str, list[TargetSelection]]
 _compiled = lru_cache(maxsize=1024)(Expression)
 
 
@@ -67,7 +67,7 @@ def _as_written(by_target: dict[str, Json], tool: Tool) -> dict[str, Json]:
 
 def _select(
     target: str, tool: Tool, arguments: dict[str, Json], before: Targets, scope: dict[str, Json]
-) -> Selection:
+) -> TargetSelection:
     source, argument = tool.target_names.get(target), tool.selects[target]
     name = arguments.get(argument) if argument else None
     if source is not None:
@@ -80,14 +80,14 @@ def _select(
     if name is not None:
         within.pop(target, None)
     computed = source is not None and name is not None
-    return Selection(ExpectedCall(tool.name, arguments), name, within, computed)
+    return TargetSelection(ExpectedCall(tool.name, arguments), name, within, computed)
 
 
 def _current(
     case: Case, target: str, history: _History, inner: tuple[str, ...]
-) -> Selection | None:
+) -> TargetSelection | None:
     """A cell that was selected on another sheet is not the current one."""
-    outer: dict[str, Selection | None] = {}
+    outer: dict[str, TargetSelection | None] = {}
     for selection in reversed(history.get(target, ())):
         names = [one for one in selection.within if one != target and one not in inner]
         for name in names:
@@ -98,7 +98,7 @@ def _current(
     return None
 
 
-def same_target(case: Case, wanted: Selection | None, got: Selection | None) -> bool:
+def same_target(case: Case, wanted: TargetSelection | None, got: TargetSelection | None) -> bool:
     # A relative move holds the selection before it, so these chains can be long.
     pending, seen = [(wanted, got)], set()
     while pending:
@@ -114,7 +114,7 @@ def same_target(case: Case, wanted: Selection | None, got: Selection | None) -> 
     return True
 
 
-def _same_call(case: Case, wanted: Selection, got: Selection) -> bool:
+def _same_call(case: Case, wanted: TargetSelection, got: TargetSelection) -> bool:
     if wanted.name is not None or got.name is not None:
         return same_value(case, wanted.name, got.name)
     return wanted.call.name == got.call.name and not differences(
@@ -122,7 +122,7 @@ def _same_call(case: Case, wanted: Selection, got: Selection) -> bool:
     )
 
 
-def worded(selection: Selection | None) -> str:
+def worded(selection: TargetSelection | None) -> str:
     if selection is None:
         return "the one at the start"
     name, arguments = selection.call.name, selection.call.arguments

@@ -8,7 +8,7 @@ from .._core.task import Json
 from .case import Case, MadeCall
 from .comparison import is_write
 from .ordering import StepOrder
-from .selections import Selection, Targets, follow, same_target, worded
+from .selections import Targets, TargetSelection, follow, same_target, worded
 
 
 class TargetCheck:
@@ -85,7 +85,7 @@ class TargetCheck:
                 return not any(_depends_on(tool, one) for one in earlier.selects)
         return False
 
-    def _skipped(self, wanted: Selection | None, call: int, target: str) -> bool:
+    def _skipped(self, wanted: TargetSelection | None, call: int, target: str) -> bool:
         """Whether an implied step selects the target, and the agent went nowhere else instead."""
         setter = wanted and self._case.tools[wanted.call.name]
         if not setter or not setter.implied or _is_launch(setter):
@@ -104,7 +104,7 @@ class TargetCheck:
                 return other_way and all(value in own for value in asked)
         return True
 
-    def _alternatives(self, step: int, target: str) -> list[Selection | None]:
+    def _alternatives(self, step: int, target: str) -> list[TargetSelection | None]:
         """What the target may be, with the steps in any order that is allowed."""
         before, reference = self._order, self._reference
         # Going to another sheet also changes the cell.

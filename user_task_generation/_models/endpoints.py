@@ -23,7 +23,7 @@ PROVIDERS = {
 _SHORTEST_SECRET = 4
 
 
-class Endpoint:
+class ServerEndpoint:
     """`url` is free of credentials, and so safe to show and to store."""
 
     def __init__(self, base_url: str) -> None:

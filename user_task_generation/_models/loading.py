@@ -10,7 +10,7 @@ import msgspec
 
 from .._core.problems import TaskgenError, needs_extra, suggest
 from .._core.task import Json
-from .endpoints import PROVIDERS, Endpoint
+from .endpoints import PROVIDERS, ServerEndpoint
 from .protocol import ChatModel
 
 DEFAULT_LOCAL_MODEL = "Qwen/Qwen2.5-VL-7B-Instruct"
@@ -56,7 +56,7 @@ def load_model(
     if base_url is None:
         moved = os.environ.get("OPENAI_BASE_URL") if provider == "openai" else None
         base_url = moved or PROVIDERS[str(provider)][0]
-    endpoint = Endpoint(base_url)
+    endpoint = ServerEndpoint(base_url)
     with needs_extra("server", "a model on a server"):
         _require("openai", "genai_prices")
         from .server import ServerModel

@@ -20,7 +20,7 @@ from .._core.problems import TaskgenError
 from .._core.task import Json
 from . import server_faults as faults
 from .completions import Completion, read_completion
-from .endpoints import Endpoint
+from .endpoints import ServerEndpoint
 from .protocol import POLL_SECONDS, ChatReply, ChatRequest
 from .reasoning import is_empty
 from .receipts import known_sum
@@ -46,7 +46,7 @@ class ServerModel:
     def __init__(
         self,
         name: str | None,
-        endpoint: Endpoint,
+        endpoint: ServerEndpoint,
         *,
         provider: str | None,
         concurrency: int,

@@ -7,7 +7,7 @@ from email.utils import mktime_tz, parsedate_tz
 import openai
 
 from .._core.problems import TaskgenError
-from .endpoints import Endpoint
+from .endpoints import ServerEndpoint
 
 _WRONG_KEY = re.compile(r"api[ _]key", re.IGNORECASE)
 _FLAGGED = re.compile(r"flagged|moderation|guardrail|content[ _](policy|filter)", re.IGNORECASE)
@@ -23,7 +23,7 @@ _UNSUPPORTED = re.compile(
 _ADJUSTABLE = ("max_tokens", "temperature", "seed")
 
 
-def describe(error: openai.APIError, endpoint: Endpoint) -> str:
+def describe(error: openai.APIError, endpoint: ServerEndpoint) -> str:
     if isinstance(error, openai.APITimeoutError):
         return "timed out"
     if isinstance(error, openai.APIStatusError):
@@ -32,7 +32,7 @@ def describe(error: openai.APIError, endpoint: Endpoint) -> str:
     return excerpt(str(error.__cause__ or error), endpoint)
 
 
-def excerpt(text: str, endpoint: Endpoint) -> str:
+def excerpt(text: str, endpoint: ServerEndpoint) -> str:
     """A server's words on one short line, without our secrets or its control characters."""
     words = " ".join(endpoint.redact(text).split())[:300]
     return "".join(filter(str.isprintable, words))
@@ -43,14 +43,16 @@ def is_unreachable(error: openai.APIError) -> bool:
     return type(error.__cause__).__name__ in ("ConnectError", "ConnectTimeout")
 
 
-def unreachable(error: openai.APIError, endpoint: Endpoint) -> TaskgenError:
+def unreachable(error: openai.APIError, endpoint: ServerEndpoint) -> TaskgenError:
     return TaskgenError(
         f"can't connect to {endpoint.url} ({describe(error, endpoint)}); "
         "check the base URL, and that the server is running"
     )
 
 
-def fatal(error: openai.APIError, endpoint: Endpoint, model: str | None) -> TaskgenError | None:
+def fatal(
+    error: openai.APIError, endpoint: ServerEndpoint, model: str | None
+) -> TaskgenError | None:
     """The error that ends the run, if every other request would fail like this one."""
     if not isinstance(error, openai.APIStatusError):
         return None

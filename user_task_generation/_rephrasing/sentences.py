@@ -39,7 +39,7 @@ _STATEMENT = re.compile(
 )
 
 
-class Shape(NamedTuple):
+class SentenceShape(NamedTuple):
     command: bool  # one imperative sentence, which can lose its capital and its stop
     has_stop: bool
     follows: bool  # "After that, " can go before it
@@ -49,7 +49,7 @@ class Shape(NamedTuple):
     language: int  # 1 for English, 0 for unknown, and far below for another
 
 
-def read_sentences(task: Task, instruction: str) -> list[tuple[str, Shape]]:
+def read_sentences(task: Task, instruction: str) -> list[tuple[str, SentenceShape]]:
     """Joined by spaces, the sentences are the instruction."""
     steps, dropped = task.steps, task.dropped_steps
     kept = [step for index, step in enumerate(steps) if index not in dropped] if dropped else steps
@@ -88,7 +88,7 @@ def _hide_quoted(text: str) -> str:
     return _QUOTED.sub(lambda quoted: _HIDDEN * len(quoted[0]), text)
 
 
-def _split(instruction: str, values: list[Json]) -> list[tuple[str, Shape]]:
+def _split(instruction: str, values: list[Json]) -> list[tuple[str, SentenceShape]]:
     # A mapped value is there once for each step that takes it.
     skeleton = _hide(instruction, dict(zip(map(repr, values), values, strict=True)).values())
     ends = []
@@ -107,7 +107,7 @@ def _split(instruction: str, values: list[Json]) -> list[tuple[str, Shape]]:
 
 # With its values hidden, a sentence is nearly always one that was seen before.
 @lru_cache(maxsize=4096)
-def _shape(skeleton: str) -> Shape:
+def _shape(skeleton: str) -> SentenceShape:
     skeleton = _hide_quoted(skeleton)
     words = _WORD.findall(skeleton.lower())
     written = skeleton.partition(" ")[0].removesuffix(".")
@@ -119,7 +119,7 @@ def _shape(skeleton: str) -> Shape:
     has_stop = skeleton.endswith(".") and not skeleton.endswith("..")
     ends_well = has_stop or skeleton[-1:].isalnum() or skeleton.endswith(_HIDDEN)
     lowers = imperative or head in _PREPOSITIONS or head == "please"
-    return Shape(
+    return SentenceShape(
         command=imperative and ends_well and not _BREAK.search(skeleton),
         has_stop=has_stop,
         follows=lowers or written in ("I", "I'd"),

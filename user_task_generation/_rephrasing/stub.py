@@ -2,7 +2,7 @@
 
 import re
 
-from .sentences import Shape
+from .sentences import SentenceShape
 
 # What goes before and after the first commands. Repeats weigh a choice.
 _WISHES = ("I need you to ", "I'd like you to ", "I want you to ", "Go ahead and ")
@@ -34,7 +34,7 @@ _MARKS = (".", "?", "!", '?"', '!"')
 _SPENT = 2**16
 
 
-def reword(sentences: list[tuple[str, Shape]], dice: int) -> str | None:
+def reword(sentences: list[tuple[str, SentenceShape]], dice: int) -> str | None:
     """The wording that `dice`, a large random number, selects. None unless they are English."""
     language = polite = 0
     for _, shape in sentences:
@@ -91,7 +91,7 @@ def reword(sentences: list[tuple[str, Shape]], dice: int) -> str | None:
     return _GREETINGS[flourish // 2 % 4] + worded
 
 
-def _commands(sentences: list[tuple[str, Shape]], start: int, most: int) -> list[str]:
+def _commands(sentences: list[tuple[str, SentenceShape]], start: int, most: int) -> list[str]:
     """The commands from `start` that can share a sentence, without capitals and stops."""
     clauses: list[str] = []
     length = 0

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import PureWindowsPath
 from typing import TypeAlias
 
-from ..._catalog.desktop_model import Program
+from ..._catalog.desktop_model import DesktopProgram
 from ..._core.task import Json
 from ..._templates.mentions import find_token
 from ..._templates.wording import ps_quote
@@ -31,7 +31,9 @@ def file_entries(contents: DesktopContents, upload: Upload) -> list[Json]:
     return [*entries, upload(files)] if files else entries
 
 
-def opening_entries(program: Program | None, opened: str | None, instruction: str) -> list[Json]:
+def opening_entries(
+    program: DesktopProgram | None, opened: str | None, instruction: str
+) -> list[Json]:
     """The entries that open the task's file, or the app if the instruction doesn't name it."""
     if program is None:
         return [entry("open", path=opened)] if opened else []

@@ -15,7 +15,7 @@ from ..._runtime.data.search import Locals
 from ..._runtime.running_app import RunningApp
 from ..context import DraftContext, Redraw
 from ..filling import BrokenGenerator
-from ..plan import Draft
+from ..plan import TaskDraft
 from ..settings import Settings
 from .closing import closing_of, questions_of
 from .joining import in_turn
@@ -48,7 +48,7 @@ class Sampler:
             self._plans[composition.id] = RequestPlan(composition, self._settings, self._shared)
         return self._plans[composition.id]
 
-    def draft(self, name: str, context: DraftContext) -> Draft:
+    def draft(self, name: str, context: DraftContext) -> TaskDraft:
         """A task whose first goal is of that composition. Raises Redraw."""
         starts, (fewest, most) = self._settings.starts, self._settings.goals_per_task
         start = int(context.random.random() * len(starts))
@@ -136,7 +136,7 @@ class Sampler:
         introduction: Request | None,
         requests: list[Request],
         situation: Situation,
-    ) -> Draft:
+    ) -> TaskDraft:
         parts = [introduction, *requests] if introduction else requests
         changes = requests[-1].changes.changes
         answer = next((one.run.answer for one in requests if one.run.answer is not None), None)
@@ -149,7 +149,7 @@ class Sampler:
         asked = "\n\n".join(one.goal.text for one in requests)
         before = [data_of(situation.app).changes(), *(one.changes.changes for one in requests)]
         names = tuple(one.plan.composition.id for one in requests)
-        return Draft(
+        return TaskDraft(
             instruction=f"{introduction.goal.text} {asked}".lstrip() if introduction else asked,
             domain=self._catalog.definition.name,
             steps=steps,
