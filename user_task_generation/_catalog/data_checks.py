@@ -76,7 +76,7 @@ def _recipe_shape(recipe: Recipe, outer: Shapes, later: list[str]) -> Shape:
         _check(recipe.count, names, later)
     so_far = Shape("object")
     names |= {"self": so_far} | ({"parent": names["self"]} if "self" in names else {})
-    names |= {"index": SCALAR} if recipe.is_repeated else {}
+    names |= {"index": SCALAR, "local_index": SCALAR} if recipe.is_repeated else {}
     for field in recipe.fields:
         if not field.deferred:
             so_far.fields[field.name] = _field_shape(field, names, later)

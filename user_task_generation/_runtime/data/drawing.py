@@ -68,8 +68,9 @@ class _Drawer:
         for item in self._loop_items(recipe, names):
             if recipe.source:
                 self._bind(recipe, names, item)
-            for _ in range(self._count(recipe, names)):
-                yield self._object(recipe, names | {"index": index}, keys)
+            for local_index in range(self._count(recipe, names)):
+                counters = {"index": index, "local_index": local_index}
+                yield self._object(recipe, names | counters, keys)
                 index += 1
 
     def with_deferred(self, spec: TableSpec, names: Locals) -> Iterator[Record]:
