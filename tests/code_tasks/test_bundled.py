@@ -10,7 +10,7 @@ from random import Random
 import pytest
 
 from user_task_generation import generate_code_tasks, grade_code, validate
-from user_task_generation._code_tasks.draft import Draft
+from user_task_generation._code_tasks.draft import CodeDraft
 from user_task_generation._code_tasks.family import find_family, load_family
 
 
@@ -92,7 +92,7 @@ def test_reference_passes_and_the_tickets_code_and_every_variant_fail(run):
     name, folder, tasks = run
     family, _ = load_family(find_family(name))
     for number, task in enumerate(tasks[:3], 1):
-        draft = Draft(family, 11, number)
+        draft = CodeDraft(family, 11, number)
         variants = [draft.code(one) for one in family.variants if draft.applies(one)]
         # The ticket itself is an answer whose only Python block is the present code.
         codes = [task["questions"][0]["answer"], task["text"], *variants]
