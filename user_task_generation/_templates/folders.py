@@ -37,7 +37,9 @@ def spoken_folder(context: RenderContext, path: Json) -> str:
     if len(inner) > 1:
         return relative
     folder = f"{_one_of(context, ['the', 'my'])} {_name(inner[0])} folder"
-    return f"{folder} {in_folder(context, dirname(text))}"
+    # "The Work folder in my Documents folder" would say "folder" twice.
+    place = in_folder(context, dirname(text)) if top == "Desktop" else f"in {top}"
+    return f"{folder} {place}"
 
 
 def in_folder(context: RenderContext, path: Json) -> str:
