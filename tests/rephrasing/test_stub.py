@@ -77,6 +77,7 @@ def test_sequencing_words_are_as_rare_as_in_peoples_requests():
 
 def test_a_greeting_is_not_doubled():
     assert {text[:6] for text in wordings(task("Hi, I need the total."))} == {"Hi, I "}
+    assert {text[:5] for text in wordings(task("Good morning. I need the total."))} == {"Good "}
 
 
 def test_please_and_then_are_not_doubled():

@@ -26,7 +26,7 @@ _PAIRS = (" and ", " and ", ", then ", " and then ")
 _TRIPLES = ((", ", " and "), (", ", ", then "), (", ", ", and then "), (" and ", ", then "))
 _SIZES = (1, 2, 2, 3, 3)
 _GREETINGS = ("Hi! ", "Hi there. ", "Hello. ", "Hey! ")
-_GREETED = re.compile(r"(?:Hi|Hey|Hello)\b")
+_GREETED = re.compile(r"(?:Hi|Hey|Hello|Good (?:morning|afternoon|evening))\b")
 _THANKS = (" Thanks.", " Thanks!", " Thank you.")
 # A longer run of commands is hard to read as one sentence.
 _LONGEST_SENTENCE = 150
