@@ -38,8 +38,21 @@ def test_the_readmes_asset_yields_the_task_that_it_shows(cli):
     cli(*shlex.split(command)[1:])
     assert (
         json.loads(shown)
-        in json.loads(Path("asset/user_task/mail_tasks.json").read_bytes()).values()
+        in json.loads(Path("asset/user_task/inbox_tasks.json").read_bytes()).values()
     )
+
+
+def test_the_readmes_task_from_data_is_what_preview_prints(cli):
+    [(command, shown)] = re.findall(r"`([^`\n]+)` prints:\n\n```text\n(.*?)```", README, re.DOTALL)
+    assert cli(*shlex.split(command)[1:]).stdout.strip() == shown.strip()
+
+
+def test_the_readmes_episode_runs():
+    [code] = re.findall(r"```python\n(.*?)```", README, re.DOTALL)
+    names = {}
+    exec(code, names)
+    assert names["episode"].grade().reward == 0
+    assert json.loads(names["episode"].messages[2]["content"])["status"] == "ok"
 
 
 def test_the_readmes_tour_runs(cli):
