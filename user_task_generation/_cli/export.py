@@ -12,7 +12,7 @@ from .._export.formats import FORMATS
 from .._export.splitting import parse_split
 from .._report.patterns import PartPatterns
 from .console import Progress, summary
-from .options import PATH, WholeNumber, parsed_by, seed_option, tools_option
+from .options import PATH, WholeNumber, parsed_by, plugin_option, seed_option, tools_option
 
 
 @click.command("export")
@@ -55,6 +55,7 @@ from .options import PATH, WholeNumber, parsed_by, seed_option, tools_option
     help="For openai and trl, offer the tools that a row calls, and seeded others up to N.",
 )
 @tools_option
+@plugin_option
 def command(paths: tuple[Path, ...], out: Path, **options: Any) -> None:
     """Convert files of tasks, or of transcripts, for a trainer or a harness.
 

@@ -7,7 +7,7 @@ import click
 from .._core.counting import count_of
 from .._simulation.grading import grade
 from .console import PARTIAL, Progress, summary
-from .options import PATH, answers_option, tools_option
+from .options import PATH, answers_option, plugin_option, tools_option
 
 
 @click.command("grade")
@@ -21,6 +21,7 @@ from .options import PATH, answers_option, tools_option
 )
 @answers_option
 @tools_option
+@plugin_option
 def command(
     tasks: Path,
     calls: Path,

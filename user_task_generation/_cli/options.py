@@ -74,7 +74,7 @@ plugin_option = click.option(
     multiple=True,
     expose_value=False,
     callback=_load_plugins,
-    help="A Python file that registers your own generators. Repeatable.",
+    help="A Python file that registers your own generators or behaviors. Repeatable.",
 )
 asset_dir_option = click.option(
     "--asset-dir",

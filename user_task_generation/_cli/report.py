@@ -12,7 +12,7 @@ from .._report.findings import Report
 from .._report.rendering import render
 from .._report.reporting import as_json, make_report
 from .console import Progress
-from .options import PATH, format_option, seed_option, tools_option
+from .options import PATH, format_option, plugin_option, seed_option, tools_option
 
 
 @click.command("report")
@@ -21,6 +21,7 @@ from .options import PATH, format_option, seed_option, tools_option
 @format_option("How the summary is printed. JSON has every figure on the page.")
 @seed_option
 @tools_option
+@plugin_option
 def command(
     path: Path, out: Path | None, output_format: str, seed: int, primitive_operation: Path | None
 ) -> None:

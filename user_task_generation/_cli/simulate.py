@@ -24,7 +24,7 @@ from .._simulation.simulation import (
 )
 from .console import PARTIAL, Progress, summary
 from .model_options import ModelChoice, local_model_options, model_server_options
-from .options import PATH, WholeNumber, answers_option, seed_option, tools_option
+from .options import PATH, WholeNumber, answers_option, plugin_option, seed_option, tools_option
 
 _COUNT = WholeNumber(min=1)
 _SPEAKERS = {"user": "customer", "assistant": "agent", "tool": "  app", "system": "system"}
@@ -64,6 +64,7 @@ _SPEAKERS = {"user": "customer", "assistant": "agent", "tool": "  app", "system"
 @click.option("--app", metavar="package.module:name", help="Your own app, to answer the calls.")
 @answers_option
 @tools_option
+@plugin_option
 @click.option(
     "--max-turns",
     type=_COUNT,
