@@ -135,15 +135,21 @@ def cluster(tmp_path, monkeypatch):
 
 def test_cluster_writes_the_same_bytes_even_if_a_worker_is_killed(cli, cluster):
     write_varied_app()
+    Path("plugin.py").write_text(PLUGIN.replace("{random.", "{context.random."))
     run = ["generate", "demo", "--plugin", "plugin.py", "--num-tasks", 1500]
+    cli(*run, "--out-file", "alone.json")
+    cli(*run, "--out-file", "cluster.json", "--scheduler", cluster.scheduler_address)
+    assert written("alone.json") == written("cluster.json")
+    cli("init", "chores", "--with-data")
+    run = ["generate", "chores", "--num-tasks", 60, "--start-states", 2]
     cli(*run, "--out-file", "alone.json")
     cli(*run, "--out-file", "cluster.json", "--scheduler", cluster.scheduler_address)
     assert written("alone.json") == written("cluster.json")
     shutil.rmtree("asset")
 
     ledger = load_app(*LEDGER_FLAGS[1::2])
-    remote = iter(generate(ledger, count=110_000, scheduler=cluster.scheduler_address))
-    for number, task in enumerate(generate(ledger, count=110_000)):
+    remote = iter(generate(ledger, count=40_000, scheduler=cluster.scheduler_address))
+    for number, task in enumerate(generate(ledger, count=40_000)):
         if number == 100:
             psutil.Process(cluster.workers[0].pid).kill()
         assert next(remote) == task

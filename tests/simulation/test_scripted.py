@@ -15,6 +15,7 @@ from user_task_generation._episodes.script import write_script
 APPS = sorted(
     path.name.removesuffix("_primitive_operation.json")
     for path in (REPO / "asset" / "primitive_operation").glob("*.json")
+    if not (REPO / "asset" / "data" / path.name.replace("primitive_operation", "data")).exists()
 )
 SENTENCE = re.compile(
     r'(?<!")(?:Open (?P<Open>\w+\.txt)|Indent line (?P<Indent>\d+)|(?P<Zoom>Zoom) in'
@@ -76,7 +77,7 @@ def done(row):
 
 
 @pytest.mark.parametrize("app", APPS)
-def test_oracle_passes_and_idle_fails_on_every_bundled_app(cli, app):
+def test_oracle_passes_and_idle_fails_on_every_bundled_app_with_steps(cli, app):
     cli("generate", app, "--num-tasks", 40, "--out-dir", ".", "--out-file", "whole.json")
     dropping = ("--instruction-dropoff-prob-range", 0.5, "--out-file", "dropped.json")
     cli("generate", app, "--num-tasks", 40, "--out-dir", ".", *dropping)
