@@ -144,3 +144,30 @@ def test_the_flag_is_suggested_only_where_it_would_help(cli):
     Path("tools.json").write_text('[{"name": "get_weather", "parameters": {}}]')
     assert "no collection" in cli("import", "tools.json", "--with-data", status=1).stderr
     assert "--with-data" not in cli("import", "tools.json").stderr
+
+
+def test_two_paths_to_the_same_people_make_one_table_that_goals_name_by_last_name(cli, tmp_path):
+    def json_of(schema):
+        return {"content": {"application/json": {"schema": schema}}}
+
+    def ids(*names):
+        return [{"name": one, "in": "path", "schema": {"type": "integer"}} for one in names]
+
+    text = {"type": "string"}
+    phone = text | {"pattern": "^[0-9]*$", "example": "5550100"}
+    member = {"properties": {"firstName": text, "lastName": text, "phone": phone}}
+    pages = [{"properties": {"data": {"items": one}}} for one in ({"type": "object"}, member)]
+    one = {"get": {"responses": {"200": json_of(member)}}, "delete": {}}
+    paths = {
+        "/members": {"get": {"responses": {"200": json_of({"allOf": pages})}}},
+        "/members/{id}": one | {"parameters": ids("id")},
+        "/clubs/{club}/members/{id}": one | {"parameters": ids("club", "id")},
+    }
+    (tmp_path / "api.json").write_text(json.dumps({"openapi": "3.1.0", "paths": paths}))
+    app = ImportedApp(cli, tmp_path / "api.json", tmp_path, 40)
+    data = json.loads((tmp_path / "asset" / "data" / "demo_data.json").read_bytes())
+    assert list(data["tables"]) == ["members"]
+    assert "the member with the last name" in app.of("delete_member", "change")[0]["instruction"]
+    phones = {one["phone"] for one in app.replies(("get_members", {}))[0]["data"]}
+    assert len(phones) > 20
+    assert {len(one) for one in phones} == {10}

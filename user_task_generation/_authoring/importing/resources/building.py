@@ -11,11 +11,13 @@ from ..definition import Definition
 from .behaviors import operation, unavailable
 from .columns import describe_columns
 from .compositions import compositions_of
-from .labels import add_labels
+from .drafts import Draft, NoGoal
+from .labels import add_labels, is_part, names_a_person, names_for
 from .linking import linked
 from .lists import read_list
 from .model import Resource
 from .routes import find_resources
+from .spelling import options_name
 from .tables import data_file
 from .vetting import unfit_compositions
 
@@ -43,6 +45,7 @@ def add_data(
         )
     notes, working = [], {}
     for number, resource in enumerate(resources, 1):
+        _drop_unfindable_references(resource)
         doubts = describe_columns(resource)
         add_labels(resource, number)
         for endpoint in resource.having("list"):
@@ -56,8 +59,8 @@ def add_data(
                 notes.append((one.name, f"it ignores {listed([i.name for i in one.ignored])}"))
     notes += [(name, _NO_PATTERN) for name in imported if name not in working]
     operations = {name: working.get(name) or unavailable(one) for name, one in imported.items()}
-    compositions, data = compositions_of(resources), data_file(resources)
-    unfit = unfit_compositions(AppDefinition("app", operations, compositions, {}, data))
+    (compositions, unfit), data = compositions_of(resources), data_file(resources)
+    unfit |= unfit_compositions(AppDefinition("app", operations, compositions, {}, data))
     notes += [(name, f"not written: {reason}") for name, reason in unfit.items()]
     kept = {name: one for name, one in compositions.items() if name not in unfit}
     if not kept:
@@ -65,10 +68,25 @@ def add_data(
     return AppWithData(operations, kept, data, notes)
 
 
+def _drop_unfindable_references(resource: Resource) -> None:
+    """A goal can't name a record that no lookup is sure to find."""
+    for column in resource.plain_columns:
+        if target := column.target:
+            try:
+                Draft([]).finder(target)
+            except NoGoal:
+                target.referrers.remove((resource, column))
+                column.target = None
+
+
 def _guesses(resource: Resource, doubts: Mapping[str, str]) -> Iterator[str]:
     maker = "the server" if resource.makes_keys else "the client"
     label = f', and a record is known by "{resource.label.name}"' if resource.label else ""
     yield f'its key is "{resource.key.name}", which {maker} chooses{label}'
+    named = resource.label
+    is_person = named and (named.person_part or is_part(named, "last") or names_a_person(named))
+    if named and not (is_person or names_for(resource.noun)):
+        yield f"its names are general ones; see that those in {options_name(resource, named)} suit"
     for column in resource.columns.values():
         if column.target:
             yield f'"{column.name}" refers to {column.target.table}'

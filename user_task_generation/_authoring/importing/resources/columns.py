@@ -4,7 +4,8 @@ from ...._core.task import Json
 from ...._templates.moments import parse_moment
 from ..definition import Origin
 from ..grammar import Action, singular
-from ..values import field_of
+from ..schemas import ANNOTATIONS
+from ..values import Field, field_of
 from .labels import allowed, names_for
 from .linking import is_id, same_name
 from .lists import choices_of
@@ -23,13 +24,49 @@ def describe_columns(resource: Resource) -> dict[str, str]:
             column.kind = column.target.key.kind
         elif column is not resource.key:
             schema = _with_filter_choices(resource, column)
-            field = field_of(column.name, schema, False, action, Origin("body", column.name))
+            field = _varied(column, schema, action)
             if "$defs" not in schema:
                 column.value_func, column.samples = field.value_func, field.samples
-            _classify(resource, column)
+            column.repeats = _repeated_parent(resource, column)
+            if not column.repeats:
+                _classify(resource, column)
             if field.doubt and column.kind in ("choice", "number", "text"):
                 doubts[column.name] = field.doubt
     return doubts
+
+
+def _varied(column: Column, schema: dict[str, Json], action: Action) -> Field:
+    """Values that suit many records, where those for one call would not."""
+    origin = Origin("body", column.name)
+    field = field_of(column.name, schema, False, action, origin)
+    bare = {key: one for key, one in schema.items() if key not in ANNOTATIONS}
+    if "birth" in column.words and schema.get("format") == "date":
+        bare = {"type": "string"}
+        origin = Origin("body", "birthday")
+    elif "".join(column.words[-1:]).endswith("phone") and _takes_only_digits(bare):
+        bare["pattern"] = "^(202|312|415|617)55501[0-9]{2}$"
+    elif field.samples[1:] != field.samples[:-1]:
+        return field
+    other = field_of(column.name, bare, False, action, origin)
+    return other if other.samples else field
+
+
+def _repeated_parent(resource: Resource, column: Column) -> Column | None:
+    """An item under `/vaults/{id}` may also say `"vault": {"id": ...}`."""
+    for scope in resource.scopes.values():
+        parent = scope.target
+        is_named = parent and column.spoken == parent.noun and "properties" in column.schema
+        if (
+            parent
+            and is_named
+            and allowed([{parent.key.name: parent.key.options[0]}], column.schema)
+        ):
+            return scope
+    return None
+
+
+def _takes_only_digits(schema: dict[str, Json]) -> bool:
+    return allowed(["2025550142", "+1-202-555-0142"], schema) == ["2025550142"]
 
 
 def _with_filter_choices(resource: Resource, column: Column) -> dict[str, Json]:
@@ -76,7 +113,8 @@ def _kind(samples: list[Json], schema: dict[str, Json]) -> ColumnKind:
         if "name" in parts and len(parts) <= 4 and parts["name"].get("type") == "string":
             return "named"
         values = [value for one in samples for value in one.values()]
-        return "object" if parts and all(isinstance(one, str) for one in values) else "other"
+        is_worded = parts and not any(map(is_id, parts))
+        return "object" if is_worded and all(isinstance(one, str) for one in values) else "other"
     if not (types and types <= {int, float}) and types != {str}:
         return "other"
     if "enum" in schema:

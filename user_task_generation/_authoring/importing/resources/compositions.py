@@ -1,7 +1,6 @@
 """Deciding which compositions a resource gets."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from functools import partial
 from itertools import combinations
 
@@ -21,15 +20,20 @@ _WEIGHTS |= dict.fromkeys(["count", "list", "change_all", "delete_all"], 1)
 Writer = Callable[[Draft, Resource], dict[str, Json]]
 
 
-def compositions_of(resources: Sequence[Resource]) -> dict[str, Json]:
+def compositions_of(resources: Sequence[Resource]) -> tuple[dict[str, Json], dict[str, str]]:
+    """Those that could be written, and why each of the others could not."""
     found: dict[str, Json] = {}
+    unwritten = {}
     for resource in resources:
         for name, write in _writers(resource):
-            with suppress(NoGoal):
+            try:
                 composition = write(Draft(resources), resource)
+            except NoGoal as reason:
+                unwritten[identifier(name)] = str(reason)
+            else:
                 weight = _WEIGHTS[composition["tags"][-1]]
                 found[identifier(name, found)] = {"weight": weight} | composition
-    return found
+    return found, unwritten
 
 
 def _writers(resource: Resource) -> Iterator[tuple[str, Writer]]:

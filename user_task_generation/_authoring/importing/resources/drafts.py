@@ -9,22 +9,33 @@ from ..definition import Origin
 from ..grammar import Action
 from ..phrases import literal
 from ..values import field_of
+from .labels import is_part
 from .linking import same_name
-from .lists import choices_of, default_of, passes, switch_off
+from .lists import blocking_filters, covers, usable_filters, choices_of, default_of, passes, switch_off
 from .model import Column, Endpoint, Input, ListFilter, Resource, Route
 from .spelling import constant, identifier, member, object_of, options_name, tag, values_of
 from .wording import condition_words, is_grouping
 
+_OWN_NAMES = ("name", "title", "subject", "display name", "full name", "summary", "label")
+_CONTAINERS = frozenset(
+    "project board list folder workspace team group organization org space collection category "
+    "channel store zone repository repo namespace catalog album playlist".split()
+)
+
 
 class NoGoal(Exception):
-    """The API gives no fair way to do what the composition would ask."""
+    """The API gives no fair way to do what the composition would ask. It says why."""
 
 
 class Sought(NamedTuple):
-    """A record that a goal names. `name` is none in the scenario if there is no such record."""
+    """A record that a goal names. `name` is none in the scenario if there is no such record.
+
+    `value` is an expression for the name or the id that the goal gives.
+    """
 
     name: str
     words: str
+    value: str
 
 
 class Draft:
@@ -101,7 +112,7 @@ class Draft:
 
     def existing(self, resource: Resource, keys: str = "") -> Sought:
         """Pick a record, with one of those keys, and look it up if the goal gives its name."""
-        handle, endpoint = self._finder(resource)
+        handle, endpoint = self.finder(resource)
         place = self.settle_scopes(resource, endpoint)
         pool = self.select(f"nearby {resource.table}", resource, self.in_scope(resource))
         name = self.pick(resource.noun, pool)
@@ -112,14 +123,14 @@ class Draft:
             namesakes = f"{values_of(pool, handle)} | count_of({value})"
             self.scenario.append({"check": f"{namesakes} == 1"})
         self._look_up(resource, endpoint, handle, value)
-        return Sought(name, _naming(resource, handle, value) + place)
+        return Sought(name, _naming(resource, handle, value) + place, value)
 
     def sought(self, resource: Resource, unsaid: Column | None = None) -> Sought:
         """Pick a name or an id that a record may have, and look it up.
 
         Namesakes are told apart by another column, which is never `unsaid`.
         """
-        handle, endpoint = self._finder(resource)
+        handle, endpoint = self.finder(resource)
         place = self.settle_scopes(resource, endpoint)
         options, tests = options_name(resource, handle), self.in_scope(resource)
         if tests:
@@ -134,19 +145,20 @@ class Draft:
         self._look_up(resource, endpoint, handle, value)
         words = _naming(resource, handle, value) + place
         marks = [one for one in resource.plain_columns if is_grouping(one) and not one.target]
+        marks = [one for one in resource.plain_columns if is_part(one, "first")] + marks
         mark = next((one for one in marks if not one.is_list and one not in (handle, unsaid)), None)
         if mark and handle is not resource.key and not resource.referrers:
             told = condition_words(mark, member(name, mark.name))
             words += f"{{% if {found} | length > 1 %}} (the one {told}){{% endif %}}"
-        return Sought(name, words)
+        return Sought(name, words, value)
 
-    def _finder(self, resource: Resource) -> tuple[Column, Endpoint]:
+    def finder(self, resource: Resource) -> tuple[Column, Endpoint]:
         """What the goal calls a record by, and the operation that finds it by that."""
         if resource.label and (endpoint := self.lister(resource, [resource.label])):
             return resource.label, endpoint
         endpoint = next(iter(resource.having("get")), None) or self.lister(resource, [resource.key])
         if endpoint is None:
-            raise NoGoal
+            raise NoGoal(f"no operation is sure to find a record of {resource.table}")
         return resource.key, endpoint
 
     def _look_up(self, resource: Resource, endpoint: Endpoint, handle: Column, value: str) -> None:
@@ -159,25 +171,25 @@ class Draft:
         """The list that is sure to show every record with the known values, in the fewest calls."""
 
         def cost(endpoint: Endpoint) -> tuple[int, int, int]:
-            used = _usable(endpoint, known)
+            used = usable_filters(endpoint, known)
             unsettled = endpoint.scopes.keys() - self.scopes.keys()
             return (
                 len(unsettled),
-                len(_in_the_way(endpoint, used)),
+                len(blocking_filters(endpoint, used)),
                 -len(used) - len(endpoint.scopes),
             )
 
         def is_complete(endpoint: Endpoint) -> bool:
             paging = endpoint.paging
             fits = paging.position or not paging.size or paging.largest_size >= resource.size
-            blocking = _in_the_way(endpoint, _usable(endpoint, known))
-            return bool(fits) and all(switch_off(one) or _covers(one) for one in blocking)
+            blocking = blocking_filters(endpoint, usable_filters(endpoint, known))
+            return bool(fits) and all(switch_off(one) or covers(one) for one in blocking)
 
         return min(filter(is_complete, resource.having("list")), key=cost, default=None)
 
     def list_all(self, resource: Resource, endpoint: Endpoint, known: Mapping[Column, str]) -> None:
         """Add the steps that read every page, for every value of a filter that has to be given."""
-        used, tests = _usable(endpoint, list(known)), []
+        used, tests = usable_filters(endpoint, list(known)), []
         values: list[tuple[Input, str]] = []
         loops: list[tuple[str, str]] = []
         narrowing = ""
@@ -186,7 +198,7 @@ class Draft:
             value = member(value, "name") if one.column.kind == "named" else value
             values.append((one.given, _as_argument(one.given, one.column, value)))
             tests.append(passes(one, "one", values[-1][1]))
-        for one in _in_the_way(endpoint, used):
+        for one in blocking_filters(endpoint, used):
             if off := switch_off(one):
                 value = constant(off)
             else:
@@ -255,45 +267,17 @@ class Draft:
 
 
 def place_word(parent: Resource) -> str:
-    is_person = any(one.person_part for one in parent.columns.values())
-    return "of" if is_person else "in"
+    return "in" if parent.noun.rpartition(" ")[2] in _CONTAINERS else "for"
 
 
 def _naming(resource: Resource, handle: Column, value: str) -> str:
     if handle.kind == "number":
         return f"{resource.noun} {tag(value)}"
     quoted = tag(f"{value} | quote")
-    if handle is resource.label and handle.person_part != "email" and "email" not in handle.words:
+    own = " ".join(handle.words).removeprefix(f"{resource.noun} ")
+    if handle is resource.label and own in _OWN_NAMES:
         return f"the {resource.noun} {quoted}"
     return f"the {resource.noun} with the {handle.spoken} {quoted}"
-
-
-def _usable(endpoint: Endpoint, known: Sequence[Column]) -> list[ListFilter]:
-    """A filter for each known value that has one."""
-    found = {
-        one.column: one
-        for one in sorted(endpoint.filters, key=lambda one: one.given.required)
-        if one.column in known and one.test in ("==", "contains")
-        if not choices_of(one.given) or _covers(one)
-    }
-    return list(found.values())
-
-
-def _in_the_way(endpoint: Endpoint, used: Sequence[ListFilter]) -> list[ListFilter]:
-    """The unused filters that have to be given: they are required, or hide records by default."""
-    rest = (one for one in endpoint.filters if one not in used)
-    # `findByTags` is not a way to list everything, even if its argument is optional.
-    purpose = "".join(words_of(endpoint.route[-1])).partition("by")[2]
-    return [
-        one
-        for one in rest
-        if one.given.required or default_of(one) is not None or same_name(purpose, [one.given.name])
-    ]
-
-
-def _covers(one: ListFilter) -> bool:
-    options, choices = one.column.options, choices_of(one.given)
-    return bool(options) and not one.column.is_list and all(value in choices for value in options)
 
 
 def _as_argument(given: Input, column: Column, value: str) -> str:
@@ -310,5 +294,5 @@ def _any_value(given: Input) -> Json:
     origin = Origin(given.place, given.own_name)
     samples = field_of(given.name, given.schema, False, Action("other", ("use",)), origin).samples
     if not samples:
-        raise NoGoal
+        raise NoGoal(f'no value was found for "{given.name}"')
     return samples[0]

@@ -25,7 +25,7 @@ def _group(draft: Draft, resource: Resource, columns: Sequence[Column]) -> _Grou
     """Pick a value of each column, and list the records that have them all."""
     endpoint = draft.lister(resource, [one for one in columns if not bounds_of(one)])
     if endpoint is None:
-        raise NoGoal
+        raise NoGoal("no list is sure to show all that match")
     words = draft.settle_scopes(resource, endpoint)
     known, tests, clauses = {}, [], []
     for column in columns:
@@ -55,8 +55,6 @@ def _group(draft: Draft, resource: Resource, columns: Sequence[Column]) -> _Grou
             clauses.append(condition_words(column, value))
         tests.append(f"{value} in {held}" if column.is_list else f"{held} == {value}")
     tests += draft.in_scope(resource)
-    if not tests:
-        raise NoGoal
     name = draft.select("matching", resource, tests)
     nearer = draft.lister(resource, list(known)) or endpoint
     draft.list_all(
@@ -64,7 +62,8 @@ def _group(draft: Draft, resource: Resource, columns: Sequence[Column]) -> _Grou
     )
     clauses.sort(key=lambda clause: clause.startswith("whose"))
     joint = " and " if all(one.startswith("whose") for one in clauses) else " "
-    return _Group(name, f"{words} {joint.join(clauses)}".rstrip())
+    # After the parent, a clause could be read as being about the parent.
+    return _Group(name, f" {joint.join(clauses)}".rstrip() + words)
 
 
 def count(draft: Draft, resource: Resource, columns: Sequence[Column]) -> dict[str, Json]:

@@ -8,6 +8,7 @@ from random import Random
 from typing import NamedTuple
 
 from ...._core.json_schema import compile_schema
+from ...._core.problems import TaskgenError
 from ...._core.task import Json
 from ....argument_value_generator._builtin import ParameterError
 from ....argument_value_generator._schema_kinds import Hint, string_kind
@@ -50,6 +51,11 @@ def names_for(noun: str) -> NameList | None:
     return lists.get(noun) or lists.get(noun.rpartition(" ")[2])
 
 
+def is_part(column: Column, part: str) -> bool:
+    """Whether its name says that it is this part of a person, such as "first"."""
+    return _PART_OF.get(" ".join(column.words)) == part
+
+
 def allowed(values: list[Json], schema: dict[str, Json]) -> list[Json]:
     fault = compile_schema(schema)
     return [one for one in values if not fault(one)]
@@ -65,12 +71,16 @@ def add_labels(resource: Resource, number: int) -> None:
     }
     parts = {one: _PART_OF[name] for name, one in texts.items() if name in _PART_OF}
     is_person = string_kind(Hint(resource.noun)) in ("person", "username")
-    if is_person or {"first", "username"} & {*parts.values()}:
+    if is_person or {"first", "last", "username"} & {*parts.values()}:
         for column, part in parts.items():
             if allowed([_person_text(part, "ada", "brook")], column.schema):
                 column.person_part = part
     key = resource.key
     label = next((texts[name] for name in _LABELS if name in texts), None)
+    surname = next((one for one, part in parts.items() if part == "last"), None)
+    if surname and not label:
+        label, surname.person_part = surname, ""
+    label = label or next((one for one in texts.values() if names_a_person(one)), None)
     if label and label is not key and not key.person_part:
         label.options = _labels(resource.noun, label)
         resource.label = label if len(label.options) >= MOST_OPTIONS // 5 else None
@@ -79,6 +89,11 @@ def add_labels(resource: Resource, number: int) -> None:
             column.person_part = ""
     key.options = _labels(resource.noun, key) if key is label or key.person_part else []
     key.options = key.options or _keys(resource, number)
+    if len(key.options) < 2:
+        raise TaskgenError(
+            f'the key "{key.name}" of {resource.table} allows fewer than two values; mend its '
+            "schema, or import the file without --with-data"
+        )
     # A fifth of the values stay unused, for new records and for requests that name no record.
     resource.size = min(len(one.options) for one in (key, resource.label or key)) * 4 // 5
 
@@ -97,16 +112,24 @@ def person_value(resource: Resource, column: Column, source: str) -> str:
     }[column.person_part]
 
 
+def names_a_person(column: Column) -> bool:
+    """As a booking's `passenger_name` does."""
+    is_named = column.words[1:] and column.words[-1] == "name" and not column.person_part
+    return bool(is_named) and string_kind(Hint(column.name, within="record")) == "person"
+
+
 def _person_text(part: str, first: str, last: str) -> str:
     text = _PERSON_TEXTS.get(part, "{0}").format(first.lower(), last.lower())
     return text if part in ("username", "email") else text.title()
 
 
 def _labels(noun: str, column: Column) -> list[Json]:
-    if column.person_part:
+    if part := column.person_part or "name" * names_a_person(column):
         pairs = list(product(_name_lists()["first"].names, _name_lists()["last"].names))
         people = Random(noun).sample(pairs, MOST_OPTIONS)
-        return allowed([_person_text(column.person_part, *one) for one in people], column.schema)
+        return allowed([_person_text(part, *one) for one in people], column.schema)
+    if is_part(column, "last"):
+        return allowed(_name_lists()["surname"].names, column.schema)
     drawn = _distinct(_drawn(column.schema, f"{noun} {' '.join(column.words[-1:])}: the {noun}"))
     if string_kind(Hint(f"{noun} name", within=noun)) == "title" and "email" not in column.words:
         drawn = _distinct(_drawn(column.schema, "title"))

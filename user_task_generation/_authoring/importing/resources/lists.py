@@ -1,10 +1,12 @@
 """What a list's arguments mean: filters and paging."""
 
 import re
+from collections.abc import Sequence
 
 from ...._core.task import Json
 from ...names import words_of
 from ..grammar import singular
+from .linking import same_name
 from .model import EVERYTHING, Column, Endpoint, Input, ListFilter, Paging, Resource
 from .replies import items_of
 from .spelling import member
@@ -73,6 +75,34 @@ def passes(one: ListFilter, record: str, value: str) -> str:
     return f"{held} == {value}"
 
 
+def usable_filters(endpoint: Endpoint, known: Sequence[Column]) -> list[ListFilter]:
+    """A filter for each known value that has one."""
+    found = {
+        one.column: one
+        for one in sorted(endpoint.filters, key=lambda one: one.given.required)
+        if one.column in known and one.test in ("==", "contains")
+        if not choices_of(one.given) or covers(one)
+    }
+    return list(found.values())
+
+
+def blocking_filters(endpoint: Endpoint, used: Sequence[ListFilter]) -> list[ListFilter]:
+    """The unused filters that have to be given: they are required, or hide records by default."""
+    rest = (one for one in endpoint.filters if one not in used)
+    # `findByTags` is not a way to list everything, even if its argument is optional.
+    purpose = "".join(words_of(endpoint.route[-1])).partition("by")[2]
+    return [
+        one
+        for one in rest
+        if one.given.required or default_of(one) is not None or same_name(purpose, [one.given.name])
+    ]
+
+
+def covers(one: ListFilter) -> bool:
+    options, choices = one.column.options, choices_of(one.given)
+    return bool(options) and not one.column.is_list and all(value in choices for value in options)
+
+
 def _type_of(column: Column) -> Json:
     return "string" if column.kind == "named" else column.schema.get("type")
 
@@ -114,7 +144,7 @@ def _filter(resource: Resource, given: Input) -> ListFilter | None:
 
 def _stem(words: list[str]) -> str:
     """So that `tag` filters `tags`, `project` `project_id`, and `due_before` `due_date`."""
-    is_padded = words[1:] and words[-1] in ("id", "ids", "at", "on", "date")
+    is_padded = words[1:] and words[-1] in ("id", "ids", "at", "on", "date", "list")
     return "".join(map(singular, words[:-1] if is_padded else words))
 
 
@@ -126,7 +156,8 @@ def _suits(given: Input, column: Column, test: str) -> bool:
         is_worded = column.kind in ("named", "text", "choice") and kind == "string"
         return test == "==" and is_worded and not {"id", "ids"} & {*words_of(given.own_name)}
     if test == "==":
-        return not is_list or kind == column.schema.get("type")
+        is_id_as_text = kind == "string" and column.kind == "number" and not is_list
+        return is_id_as_text or kind == column.schema.get("type")
     if test == "contains":
         return column.kind == "text" and kind == "string" and not is_list
     wanted = ("string",) if column.kind in ("date", "time") else ("integer", "number")

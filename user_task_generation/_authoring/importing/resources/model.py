@@ -42,6 +42,7 @@ class Column:
         options: its values, where they are few or are listed in the data file.
         target: the resource whose key it holds.
         person_part: which part of the record's person it is, such as "email".
+        repeats: the parent's column, if it is an object that only holds that key again.
     """
 
     name: str
@@ -53,6 +54,7 @@ class Column:
     options: list[Json] = field(default_factory=list)
     target: "Resource | None" = None
     person_part: str = ""
+    repeats: "Column | None" = None
 
     @property
     def words(self) -> list[str]:

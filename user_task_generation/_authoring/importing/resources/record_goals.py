@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from ...._core.task import Json
 from .drafts import Draft, NoGoal, Sought
-from .labels import person_value
+from .labels import is_part, names_a_person, person_value
 from .model import Column, Endpoint, Resource
-from .spelling import member, options_name, tag, values_of
+from .spelling import member, options_name, repeated_key, tag, values_of
 from .tables import has_listed_options
 from .wording import (
     field_words,
@@ -29,6 +29,12 @@ def add(draft: Draft, resource: Resource) -> dict[str, Json]:
     values: dict[Column, str] = {}
     parts, sought = [], None
     for column in _given_to_a_new_record(resource, endpoint):
+        if column.repeats:
+            route = next(key for key, one in resource.scopes.items() if one is column.repeats)
+            if route not in draft.scopes:
+                raise NoGoal(f'nothing gives "{column.name}"')
+            values[column] = repeated_key(column, draft.scopes[route])
+            continue
         if column.target:
             record = draft.existing(column.target) if sought else draft.sought(column.target)
             sought = sought or record
@@ -82,15 +88,20 @@ def _given_to_a_new_record(resource: Resource, endpoint: Endpoint) -> list[Colum
 def new_value(draft: Draft, resource: Resource, column: Column) -> str:
     """Pick a value for the column that a goal can give in full."""
     name, options = f"new {column.name}", options_name(resource, column)
-    if column in (resource.key, resource.label):
+    if column in (resource.key, resource.label) and not (
+        column is resource.label and names_a_person(column) and not is_part(column, "last")
+    ):
         return draft.pick(name, f"{options} | reject('in', {values_of(resource.table, column)})")
     is_plain = all(isinstance(one, str | int) for one in column.samples)
     if not column.value_func or not (is_sayable(column) or column.kind == "object" or is_plain):
-        raise NoGoal
+        raise NoGoal(f'a goal would have to give "{column.name}", which is hard to put in words')
     if column.is_list and has_listed_options(resource, column):
         arguments = {"options": tag(options), "quantity": 2}
         return draft.make_up(name, {"name": "select_from_options", "arguments": arguments})
     value = draft.make_up(name, column.value_func)
+    if column.kind == "text" and all(str(one).endswith(".") for one in column.samples):
+        # A quoted sentence would put its full stop beside the goal's own.
+        return draft.let(f"{name} text", f"{value}[:-1]")
     if column.is_list:
         draft.where.append(f"0 < {value} | length <= {max(2, column.schema.get('minItems', 0))}")
     return value
@@ -125,6 +136,8 @@ def change(draft: Draft, resource: Resource, column: Column) -> dict[str, Json]:
         value = new_value(draft, resource, column)
         said = value_words(column, value)
     draft.where.append(f"not {record.name} or {member(record.name, column.name)} != {value}")
+    if column is resource.label:
+        draft.where.append(f"{value} != {record.value}")
     draft.steps.append(changing(draft, resource, record.name, {column: value}))
     goals = [f"Set {field} to {said} for {it}.", f"For {it}, please change {field} to {said}."]
     closing = f"I've set {field} to {said} for {it}."
@@ -143,7 +156,7 @@ def change(draft: Draft, resource: Resource, column: Column) -> dict[str, Json]:
             f"We have the wrong {column.spoken} for {it}. "
             f"{told}It should be {said}.{{% else %}}Can you correct it?{{% endif %}}",
         ]
-        if column is resource.label and column.words[-1] in ("name", "title"):
+        if column is resource.label and column.words in (["name"], ["title"]):
             goals[-1] = f"Please rename {it}{told} to {said}{{% endif %}}."
         questions = {value: f"What should the new {column.spoken} be?"}
     tags = [resource.table, "change"]

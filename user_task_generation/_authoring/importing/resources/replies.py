@@ -31,6 +31,10 @@ def opened(schema: Json, whole: dict[str, Json]) -> dict[str, Json]:
     if "$ref" in schema:
         target = whole.get("$defs", {}).get(str(schema["$ref"]).removeprefix("#/$defs/"), {})
         schema = merged({key: one for key, one in schema.items() if key != "$ref"}, target)
+    # A general envelope says that its items are objects, and what extends it says which.
+    for member in schema.get("allOf", ()):
+        if isinstance(member, dict) and "items" in member:
+            schema = schema | {"items": merged(schema.get("items", {}), member["items"])}
     for key in ("anyOf", "oneOf"):
         forms = [one for one in schema.get(key, ()) if one != {"type": "null"}]
         if forms and not schema.get("properties"):

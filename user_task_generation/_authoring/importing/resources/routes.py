@@ -150,20 +150,17 @@ def _record_of(endpoints: list[Endpoint], noun: str) -> dict[str, Json]:
 def _same_records(part: Resource, found: Mapping[Route, Resource]) -> Resource | None:
     """`/pets/findByStatus` and `/owners/{id}/pets` both hold the records of `/pets/{id}`."""
     route = part.routes[0]
-    if _has_keys(part.endpoints):
-        return None
     is_search = _is_action(route) or "by" in words_of(route[-1])
-    if is_search and route[:-1] in found:
+    if is_search and route[:-1] in found and not _has_keys(part.endpoints):
         part.endpoints[:] = part.having("list")
         candidates = [found[route[:-1]]]
     else:
         candidates = [
             one
-            for other, one in found.items()
+            for one in found.values()
             if one.noun == part.noun
             and _has_keys(one.endpoints)
             and all(route[: len(scope)] == scope for scope in one.endpoints[0].scopes)
-            and (other[:-1] == route[:-1] or other.count(_PARAMETER) < route.count(_PARAMETER))
         ]
     for one in candidates:
         shared = part.properties.keys() & one.properties.keys()

@@ -51,6 +51,12 @@ def values_of(records: str, column: Column) -> str:
     return f"{records} | map(attribute={literal(column.name)})"
 
 
+def repeated_key(column: Column, key: str) -> str:
+    """The value of a column that `repeats` a parent's key."""
+    assert column.repeats and column.repeats.target
+    return object_of([(column.repeats.target.key.name, key)])
+
+
 def options_name(resource: Resource, column: Column) -> str:
     """The constant that lists a column's values."""
     return identifier(f"{resource.table} {column.name} options")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ...._core.task import Json
 from .labels import person_value
 from .model import Column, Resource
-from .spelling import constant, member, options_name, values_of
+from .spelling import constant, member, options_name, repeated_key, values_of
 
 # Times are stored in UTC, and `datetime` puts them on the app's clock.
 _NOW = "2026-03-02T09:00+00:00"
@@ -70,6 +70,8 @@ def _source(resource: Resource, column: Column) -> dict[str, Json]:
         return {"value": f"{options} | choose"}
     if inherited := _inherited(resource, column):
         return {"value": inherited}
+    if column.repeats:
+        return {"value": repeated_key(column, member("self", column.repeats.name))}
     if target := column.target:
         keys = values_of(target.table, target.key)
         return {"value": f"({keys})[:{_REFERRED_TO}] | choose"}
@@ -106,6 +108,8 @@ def _inherited(resource: Resource, column: Column) -> str:
 
 
 def _compared(column: Column) -> Json:
+    if column.repeats:
+        return "ignore"
     if column.is_list:
         return "unordered"
     is_free_text = column.kind in ("text", "choice", "object") and not column.target

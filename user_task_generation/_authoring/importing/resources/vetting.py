@@ -37,8 +37,8 @@ def unfit_compositions(app: AppDefinition) -> dict[str, str]:
         try_scenarios(replace(catalog, compositions={name: composition}), start)
         if problems[before:]:
             unfit[name] = problems[before].message.removeprefix(f"{name} ")
-        elif composition.answer and _is_guessable(sampler, name, DraftContext(start.now, name, "")):
-            unfit[name] = "one guess would answer half of its tasks"
+        elif _is_guessable(sampler, name, DraftContext(start.now, name, "")):
+            unfit[name] = "one guess would pass half of its tasks"
     return unfit
 
 
@@ -46,10 +46,12 @@ def _is_guessable(sampler: Sampler, name: str, context: DraftContext) -> bool:
     verdicts: Counter[str] = Counter()
     for _ in range(_MOST_DRAFTS):
         try:
-            verdicts[repr(sampler.first_request(name, 0, context)[1].run.verdict())] += 1
+            run = sampler.first_request(name, 0, context)[1].run
         except (Redraw, AuthorError):
             continue
+        verdicts[repr(run.verdict()) if run.refused or run.answer is not None else ""] += 1
         if verdicts.total() == _WANTED:
             break
     # Lower than the half that `generate` warns of, since this is only a sample.
-    return max(verdicts.values(), default=0) >= 0.45 * verdicts.total()
+    guessed = (count for verdict, count in verdicts.items() if verdict)
+    return max(guessed, default=0) >= 0.45 * verdicts.total()

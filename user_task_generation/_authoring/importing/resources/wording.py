@@ -13,13 +13,17 @@ _STAMPS = frozenset(["created", "updated", "modified", "deleted"])
 def is_sayable(column: Column) -> bool:
     """Whether words can give a value so that only one argument stores it."""
     if column.is_list:
-        return column.kind in ("text", "choice")
+        return column.kind in ("text", "choice", "date")
     return column.kind not in ("other", "named", "object") and not column.target
 
 
 def is_settable(column: Column) -> bool:
     """Whether a person would ask to set it, when the API doesn't insist."""
-    return is_sayable(column) and _STAMPS.isdisjoint(column.words) and column.words != ["id"]
+    return is_sayable(column) and _STAMPS.isdisjoint(column.words) and not _is_internal(column)
+
+
+def _is_internal(column: Column) -> bool:
+    return "".join(column.words[-1:]) in ("version", "revision", "etag", "by", "self", "href")
 
 
 def is_grouping(column: Column) -> bool:
@@ -31,6 +35,8 @@ def is_grouping(column: Column) -> bool:
 def bounds_of(column: Column) -> list[Json]:
     """Values that split the records, for "under 40" and "before March 9"; or none."""
     if column.kind not in ("number", "date") or column.is_list or column.target:
+        return []
+    if _is_internal(column):
         return []
     values = {one if isinstance(one, str) else int(float(f"{one:.2g}")) for one in column.samples}
     inner = sorted(values)[1:-1]
@@ -44,7 +50,10 @@ def bound_words(column: Column, value: str) -> str:
 
 def is_askable(column: Column) -> bool:
     """Whether its value is a short answer, and not one of only two."""
-    if column.target or column.person_part or _SECRETS & {*column.words}:
+    if column.target or column.person_part or _SECRETS & {*column.words} or _is_internal(column):
+        return False
+    # "What items do we have?" doesn't ask for a number.
+    if column.kind == "number" and singular(column.spoken) != column.spoken:
         return False
     if column.kind == "named" or column.options:
         return len(column.options) > 2
@@ -57,6 +66,10 @@ def value_words(column: Column, value: str) -> str:
     if column.kind == "named":
         return tag(f"{member(value, 'name')} | quote")
     if column.kind == "flag":
+        return tag(value)
+    if column.kind == "object":
+        return f"({tag(value)})"
+    if column.kind == "date" and column.is_list:
         return tag(value)
     if column.kind in ("date", "time"):
         moment = f"{tag(f'{value} | date | spoken_date')}"
