@@ -4,15 +4,19 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ...._core.task import Json
-from ...names import words_of
 from ..definition import Origin
 from ..grammar import Action
 from ..phrases import literal
 from ..values import field_of
 from .labels import is_part
-from .linking import same_name
-from .lists import blocking_filters, covers, usable_filters, choices_of, default_of, passes, switch_off
-from .model import Column, Endpoint, Input, ListFilter, Resource, Route
+from .lists import (
+    blocking_filters,
+    covers,
+    passes,
+    switch_off,
+    usable_filters,
+)
+from .model import Column, Endpoint, Input, Resource, Route
 from .spelling import constant, identifier, member, object_of, options_name, tag, values_of
 from .wording import condition_words, is_grouping
 
