@@ -74,7 +74,7 @@ def _goal_from_data(task: Task, now: datetime) -> Goal:
     if not task.withheld:
         return Goal((Line(task.instruction, steps),), steps, now, withholds=True)
     told = " ".join(
-        f"For the {spaced(name)}: {text.rstrip('.')}." for name, text in task.withheld.items()
+        f"{spaced(name).capitalize()}: {text.rstrip('.')}." for name, text in task.withheld.items()
     )
     lines = Line(task.instruction, ()), Line(told, steps, values=tuple(task.withheld))
     return Goal(lines, steps, now, withholds=True)
