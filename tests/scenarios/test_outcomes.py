@@ -187,9 +187,10 @@ def test_a_demonstration_asks_looks_up_finishes_and_says_what_it_did():
     tasks = every_task("renew", value_dropoff=1).filter(lambda task: "Bread" in task.instruction)
     export(tasks, "chats.jsonl", format="trl")
     [task], [row] = tasks, read_lines("chats.jsonl")
-    system, _, question, _, *rest, closing = row["messages"]
+    system, _, question, reply, *rest, closing = row["messages"]
     assert system["content"] == Environment(tasks).start(task.id).system
     assert question["content"] == "What is your email address? What should I use for the weeks?"
+    assert reply["content"] == f"Member: ann@example.org. Weeks: {task.withheld['weeks']}."
     assert rest[1]["content"] == '{"status":"ok","result":{"id":"M1","email":"ann@example.org"}}'
     assert rest[-2]["tool_calls"][0]["function"] == {
         "name": "finish",

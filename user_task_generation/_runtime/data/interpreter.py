@@ -23,6 +23,7 @@ from ..._catalog.statement_model import (
     Statement,
     WriteStatement,
 )
+from ..._core.problems import TaskgenError
 from ..._core.task import Json
 from ..._files.node import Node
 from ..._templates.context import RenderContext
@@ -122,7 +123,7 @@ class StatementCompiler:
                 if id(statement.body) not in self._blocks:
                     self._blocks[id(statement.body)] = self.compile_all(statement.body)
                 return self._blocks[id(statement.body)]
-        raise ValueError("an app with a faulty statement can't be run")
+        raise TaskgenError("the stored app has a statement that this taskgen can't run; upgrade it")
 
 
 def _refusal(refusal: RefusalText | None, names: Locals, context: RenderContext) -> Exception:
