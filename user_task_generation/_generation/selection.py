@@ -16,6 +16,8 @@ from .refusals import DEFAULT_REFUSAL_SHARE, RefusalQuota
 
 # A composition that fails this often in a row has, in practice, nothing new left.
 MOST_MISSES = 1000
+# A draft from data costs a hundred times as much, and has already been drawn again many times.
+_MOST_MISSES_WITH_DATA = 200
 _TASKS_BETWEEN_REPORTS = 64
 _DUPLICATE = Miss("duplicate", "its instructions repeat")
 _ONLY_REFUSALS = "only refusals are left, and --max-refusal-share allows no more"
@@ -162,7 +164,8 @@ class Selection:
         if name not in self._retries:
             self._retries[name] = self._open_series(Series(name, True))
         attempt, attempts = first, self._retries[name]
-        for _ in range(MOST_MISSES):
+        most = min(MOST_MISSES, _MOST_MISSES_WITH_DATA) if self._catalog.data else MOST_MISSES
+        for _ in range(most):
             if not isinstance(attempt, Miss) and attempt[0] not in self._seen:
                 return attempt
             miss = attempt if isinstance(attempt, Miss) else _DUPLICATE
