@@ -190,7 +190,7 @@ def test_a_demonstration_asks_looks_up_finishes_and_says_what_it_did():
     system, _, question, reply, *rest, closing = row["messages"]
     assert system["content"] == Environment(tasks).start(task.id).system
     assert question["content"] == "What is your email address? What should I use for the weeks?"
-    assert reply["content"] == f"Member: ann@example.org. Weeks: {task.withheld['weeks']}."
+    assert reply["content"] == f"Member: ann@example.org\nWeeks: {task.withheld['weeks']}"
     assert rest[1]["content"] == '{"status":"ok","result":{"id":"M1","email":"ann@example.org"}}'
     assert rest[-2]["tool_calls"][0]["function"] == {
         "name": "finish",

@@ -73,9 +73,8 @@ def _goal_from_data(task: Task, now: datetime) -> Goal:
     steps = tuple(range(len(task.steps)))
     if not task.withheld:
         return Goal((Line(task.instruction, steps),), steps, now, withholds=True)
-    told = " ".join(
-        f"{spaced(name).capitalize()}: {text.rstrip('.')}." for name, text in task.withheld.items()
-    )
+    # With no full stop, which could be taken for part of the value.
+    told = "\n".join(f"{spaced(name).capitalize()}: {text}" for name, text in task.withheld.items())
     lines = Line(task.instruction, ()), Line(told, steps, values=tuple(task.withheld))
     return Goal(lines, steps, now, withholds=True)
 
