@@ -9,6 +9,7 @@ from support.apps import REPO
 from support.episodes import calls_of, graded
 
 from user_task_generation import Environment, generate, load_app, simulate
+from user_task_generation._files.bundled import BUNDLED_DATA_APPS
 from user_task_generation._files.task_file import manifest_of, spooled
 from user_task_generation._runtime.data.start import scalars_in
 
@@ -52,6 +53,10 @@ def sweep(request):
 def finish(task, **changes):
     arguments = {"outcome": "refused" if task.kind == "refusal" else "done", "answer": task.answer}
     return "finish", arguments | changes
+
+
+def test_the_apps_that_load_without_trials_are_these():
+    assert sorted(BUNDLED_DATA_APPS) == APPS
 
 
 def test_the_oracle_passes_every_task(sweep):

@@ -252,7 +252,7 @@ def test_a_bundled_app_is_copied_first(compose, saved, monkeypatch):
     for path in (REPO / "asset").glob("primitive_operation*/bingsearch_*"):
         (bundled / path.parent.name).mkdir(parents=True)
         shutil.copy(path, bundled / path.parent.name)
-    for module in ("_catalog.locating", "_authoring.composing"):
+    for module in ("_catalog.locating", "_files.bundled"):
         monkeypatch.setattr(f"user_task_generation.{module}.BUNDLED_ASSETS", bundled)
     [original] = bundled.glob("*/*_composition.json")
     before = original.read_bytes()

@@ -7,7 +7,7 @@ from .._catalog.loading import Reading, read_files
 from .._catalog.locating import AppFiles, check_app_name, find_app, pair_of, split_name
 from .._catalog.tools import FINISH
 from .._core.problems import InvalidFileError, TaskgenError
-from .._files.bundled import is_bundled
+from .._files.bundled import BUNDLED_DATA_APPS, is_bundled
 from .._files.output import StrPath
 from .desktop_checks import check_desktop_entries
 from .template_checks import check_templates
@@ -52,7 +52,7 @@ def checked_app(reading: Reading, *, trust_bundled: bool = True) -> App:
     check_desktop_entries(reading.catalog)
     if not reading.catalog.data:
         try_compositions(reading.catalog)
-    elif not (trust_bundled and all(is_bundled(one.name) for one in reading.documents)):
+    elif not (trust_bundled and _is_shipped(reading)):
         from .data_trials import try_start_state
 
         try_start_state(reading.catalog)
@@ -60,6 +60,12 @@ def checked_app(reading: Reading, *, trust_bundled: bool = True) -> App:
     if any(problem.severity == "error" for problem in problems):
         raise InvalidFileError(problems)
     return App(reading.catalog, tuple(problems))
+
+
+def _is_shipped(reading: Reading) -> bool:
+    return reading.catalog.definition.name in BUNDLED_DATA_APPS and all(
+        is_bundled(one.name) for one in reading.documents
+    )
 
 
 def _check_finish_is_free(catalog: Catalog) -> None:

@@ -11,6 +11,10 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 _ROOT = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.parent
 
 BUNDLED_ASSETS = _ROOT / "asset"
+# By name, because in a checkout the user's own apps are in that folder too.
+BUNDLED_DATA_APPS = frozenset(
+    ["bank", "calendar", "crm", "files", "mail", "office", "retail", "tracker", "travel"]
+)
 
 
 def is_bundled(path: str | Path) -> bool:
