@@ -34,7 +34,7 @@ class KeyStyle:
         if self._numbering:
             prefix, width, last = self._numbering
             yield from (f"{prefix}{number:0{width}d}" for number in count(last + 1 + made))
-        random = stream("key", self._spec.name, made)
+        random = stream("key", self._spec.name, made, *self._keys[-1:])
         for _ in range(_RANDOM_TRIES):
             if self._alphabets:
                 yield "".join(map(random.choice, self._alphabets))
