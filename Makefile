@@ -3,6 +3,10 @@ BIN := .venv/bin
 BENCHMARKS := generation large_app data_apps data_tasks episodes rephrasing batching conversations \
 	sessions code_tasks export_report desktop
 
+# Compiling only the modules that get imported, once, saves minutes.
+unexport PYTHONDONTWRITEBYTECODE
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile
+
 .PHONY: demo test bench
 
 demo: .venv/base
@@ -34,11 +38,11 @@ bench: .venv/dev
 
 .venv/base: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable .
+	$(INSTALL) --editable .
 	touch $@
 
 # The tests were written against this torch. It goes in first, so that nothing else picks one.
 .venv/dev: .venv/base
-	$(BIN)/python -m pip install --quiet torch==2.13.0
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	$(INSTALL) torch==2.13.0
+	$(INSTALL) --editable ".[dev]"
 	touch $@

@@ -21,7 +21,7 @@ def run(*command, cwd):
 
 def check(source, scripts, empty):
     run(scripts / "python", "-m", "pip", "uninstall", "--yes", "user-task-generation", cwd=empty)
-    run(scripts / "python", "-m", "pip", "install", source, cwd=empty)
+    run(scripts / "python", "-m", "pip", "install", "--no-compile", source, cwd=empty)
     run(scripts / "taskgen", "generate", "bingsearch", cwd=empty)
     tasks = json.loads((empty / "asset/user_task/bingsearch_tasks.json").read_bytes())
     if len({task["instruction"] for task in tasks.values()}) != 10_000:
@@ -51,7 +51,8 @@ def check(source, scripts, empty):
 
 def check_serve(scripts, empty):
     """A client that starts the server and leaves has failed the task, and that is recorded."""
-    run(scripts / "python", "-m", "pip", "install", "user-task-generation[mcp]", cwd=empty)
+    install = scripts / "python", "-m", "pip", "install", "--no-compile"
+    run(*install, "user-task-generation[mcp]", cwd=empty)
     tasks = "asset/user_task/retail_tasks.json"
     first = next(iter(json.loads((empty / tasks).read_bytes())))
     run(scripts / "taskgen", "serve", tasks, "--task-id", first, cwd=empty)
