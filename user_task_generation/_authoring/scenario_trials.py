@@ -9,7 +9,7 @@ from .._core.probability import ProbabilityRange
 from .._core.task import Json
 from .._generation.context import DraftContext, Redraw
 from .._generation.scenarios.picking import DeadEnd, generate_value
-from .._generation.scenarios.reference import data_of, run_reference
+from .._generation.scenarios.reference import data_of
 from .._generation.scenarios.requests import Request, Situation
 from .._generation.scenarios.sampler import Sampler
 from .._generation.settings import Settings
@@ -80,7 +80,7 @@ def _check_values_are_told(request: Request, situation: Situation, context: Draf
                     request.goal
                 ):
                     continue
-                run = run_reference(plan.composition, situation.app, plan.bound(names, situation))
+                run = plan.run(names, situation)
             except (DeadEnd, Redraw):
                 continue
             if (run.verdict(), run.writes()) != (request.run.verdict(), request.run.writes()):

@@ -39,6 +39,8 @@ DraftOutcome: TypeAlias = Encoded | Miss
 # Blocks shrink with a composition's share, so that one block of each fits in a few megabytes.
 _DRAFTS_IN_A_ROUND = 8192
 _SMALLEST, _LARGEST = 8, 512
+# A draft from data takes milliseconds, and a run waits for a worker's whole block.
+_LARGEST_WITH_DATA = 32
 
 
 class Series(NamedTuple):
@@ -55,7 +57,8 @@ class Drafter:
         self.shares = {name: one.weight / total for name, one in catalog.compositions.items()}
 
     def block_size(self, composition: str) -> int:
-        return min(_LARGEST, max(_SMALLEST, int(_DRAFTS_IN_A_ROUND * self.shares[composition])))
+        largest = _LARGEST_WITH_DATA if self._catalog.data else _LARGEST
+        return min(largest, max(_SMALLEST, int(_DRAFTS_IN_A_ROUND * self.shares[composition])))
 
     def series(self, series: Series) -> Iterator[DraftOutcome]:
         return chain.from_iterable(self.block(series, number) for number in count())

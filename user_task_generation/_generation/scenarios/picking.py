@@ -1,9 +1,8 @@
 """Running a scenario: once at random for a draft, and then every way that fits its words."""
 
-from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from ..._catalog.scenario_model import ItemPick, Scenario, ValuePick, names_bound
 from ..._catalog.statement_model import CheckStatement
@@ -27,12 +26,10 @@ from ...argument_value_generator._binding import GeneratorFailure
 from ...argument_value_generator._builtin import ParameterError
 from ..context import DraftContext
 from ..filling import BrokenGenerator
+from .caching import StartStateCache, is_unchanged
 
 # A search may try this many picks, and as many more as there are records.
 MOST_RIVAL_PICKS = 2_000
-_MOST_CACHED, _MOST_CACHED_NAMES = 512, 2048
-
-T = TypeVar("T")
 
 
 class DeadEnd(Exception):
@@ -50,27 +47,12 @@ class StatedValue(NamedTuple):
     text: str
 
 
-class PickCache:
-    """What a start state alone decides: a pick's items, and those items by a printed value."""
-
-    def __init__(self, size: int = _MOST_CACHED) -> None:
-        self._entries: OrderedDict[Hashable, Json] = OrderedDict()
-        self._size = size
-
-    def get(self, key: Hashable, make: Callable[[], T]) -> T:
-        if key not in self._entries:
-            self._entries[key] = make()
-            if len(self._entries) > self._size:
-                self._entries.popitem(last=False)
-        self._entries.move_to_end(key)
-        found: T = self._entries[key]
-        return found
-
-
 class _Items:
     """The items that a `pick` with `in` chooses among."""
 
-    def __init__(self, pick: ItemPick, scenario_names: frozenset[str], cache: PickCache) -> None:
+    def __init__(
+        self, pick: ItemPick, scenario_names: frozenset[str], cache: StartStateCache
+    ) -> None:
         source, where = pick.source.expression, pick.where.expression if pick.where else None
         self.name, self._cache = pick.name, cache
         self._search = at_place(pick.node, Search(pick.name, source, where).all)
@@ -104,7 +86,7 @@ class _Items:
         return fewest
 
     def _is_cached(self, state: DataState) -> bool:
-        return bool(self._key) and _is_unchanged(state)
+        return bool(self._key) and is_unchanged(state)
 
     def _index(
         self, items: Sequence[Json], tag: Tag, names: Locals, context: RenderContext
@@ -120,7 +102,7 @@ class _Items:
 class ScenarioRunner:
     """Its methods raise AuthorError. `given` are the names that an introduction binds."""
 
-    def __init__(self, scenario: Scenario, given: frozenset[str], cache: PickCache) -> None:
+    def __init__(self, scenario: Scenario, given: frozenset[str], cache: StartStateCache) -> None:
         self._statements = statements = scenario.statements
         self.own_names = tuple(scenario.sources)
         self._bound_at = {
@@ -137,7 +119,7 @@ class ScenarioRunner:
             for at, one in enumerate(statements)
             if not isinstance(one, ItemPick | ValuePick)
         }
-        self._after_first_pick = PickCache(_MOST_CACHED_NAMES)
+        self._after_first_pick = StartStateCache()
         # Each is tested once its names are bound, so that a dead end costs little. They keep their
         # order, since one may guard the next.
         self._where: dict[int, list[tuple[Closure, Node]]] = {}
@@ -156,7 +138,7 @@ class ScenarioRunner:
         names, context = state.scope() | given, state.context()
         draft._memory = {}
         # The indexes of the items picked so far; None once the names also depend on anything else.
-        places: tuple[int, ...] | None = None if given or fixed or not _is_unchanged(state) else ()
+        places: tuple[int, ...] | None = None if given or fixed or not is_unchanged(state) else ()
         for at, statement in enumerate(self._statements):
             self._test_where(at, names, context)
             if isinstance(statement, ValuePick):
@@ -272,10 +254,6 @@ def generate_value(pick: ValuePick, names: Locals, draft: DraftContext) -> Json:
         raise DeadEnd(pick.node) from None
     except TemplateError as error:
         raise AuthorError(pick.node, str(error)) from None
-
-
-def _is_unchanged(state: DataState) -> bool:
-    return not any(table.changed for table in state.tables.values())
 
 
 def _afresh(context: RenderContext) -> RenderContext:

@@ -8,17 +8,19 @@ import msgspec
 from ..._catalog.composition_model import Composition, Fixed, Link, Mapped, StepSpec
 from ..._catalog.scenario_model import RESULTS
 from ..._core.task import Json, Step
+from ..._runtime.calls import CheckedCall
 from ..._runtime.data.interpreter import AuthorError
 from ..._runtime.data.matching import with_keys
 from ..._runtime.data.search import Locals
 from ..._runtime.data.state import DataState
-from ..._runtime.running_app import RunningApp
+from ..._runtime.running_app import CallResult, RunningApp
 from ..._templates.context import RenderContext
 from ..._templates.expression import UNUSED_RANDOM
 from ..._templates.expression_values import copy_value
 from ..._templates.limits import TemplateError
 from ..context import Redraw
 from ..walking import DrawnSteps
+from .caching import StartStateCache, is_unchanged
 
 
 class ReferenceRun(NamedTuple):
@@ -68,7 +70,11 @@ def data_of(app: RunningApp) -> DataState:
 
 
 def run_reference(
-    composition: Composition, before: RunningApp, given: Locals, random: Random = UNUSED_RANDOM
+    composition: Composition,
+    before: RunningApp,
+    given: Locals,
+    reads: StartStateCache,
+    random: Random = UNUSED_RANDOM,
 ) -> ReferenceRun:
     """`given` has the names of the scenario, and `results`. Raises Redraw or AuthorError."""
     app = before.fork()
@@ -89,7 +95,7 @@ def run_reference(
             elif isinstance(fill, Fixed):
                 arguments[name] = fill.value
         call = app.check(spec.operation.name, arguments)
-        outcome = app.run(call)
+        outcome = _read(app, call, reads) if spec.operation.read_only else app.run(call)
         if outcome.author_error:
             raise outcome.author_error
         if outcome.status != "ok":
@@ -108,6 +114,17 @@ def run_reference(
     return ReferenceRun(
         app, drawn.names, drawn.specs[: len(steps)], steps, results, refused, answer
     )
+
+
+def _read(app: RunningApp, call: CheckedCall, reads: StartStateCache) -> CallResult:
+    state = data_of(app)
+    if call.refusal or not is_unchanged(state):
+        return app.run(call)
+    key = state.start, call.name, msgspec.json.encode(call.arguments)
+    outcome = reads.get(key, lambda: app.fork().run(call))
+    if outcome.status == "ok":
+        app.accept(call)
+    return outcome
 
 
 def _listed(value: Json) -> list[Json]:

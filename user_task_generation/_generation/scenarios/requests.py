@@ -1,6 +1,7 @@
 """Drawing one request of a user's, and the three checks that it has to pass."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from random import Random
 from typing import NamedTuple
 
 from ..._catalog.composition_model import (
@@ -18,10 +19,12 @@ from ..._runtime.data.interpreter import AuthorError
 from ..._runtime.data.matching import ChangeMatcher, ChangeSet
 from ..._runtime.data.search import Locals
 from ..._runtime.running_app import RunningApp
+from ..._templates.expression import UNUSED_RANDOM
 from ..context import DraftContext, Redraw
 from ..settings import Settings
+from .caching import StartStateCache
 from .keys import KeyCheck
-from .picking import PickCache, ScenarioRunner, SearchLimit
+from .picking import ScenarioRunner, SearchLimit
 from .reference import ReferenceRun, data_of, run_reference
 from .wording import GoalChoice, GoalWriter, WordedGoal
 
@@ -59,7 +62,8 @@ class SharedChecks(NamedTuple):
 
     matcher: ChangeMatcher
     keys: KeyCheck
-    cache: PickCache
+    picks: StartStateCache
+    reads: StartStateCache
 
 
 class RequestPlan:
@@ -69,7 +73,7 @@ class RequestPlan:
         assert composition.scenario is not None
         self.composition, self.scenario, self._shared = composition, composition.scenario, shared
         given = [one.scenario.sources for one in self.scenario.introductions if one.scenario]
-        self.runner = ScenarioRunner(self.scenario, frozenset().union(*given), shared.cache)
+        self.runner = ScenarioRunner(self.scenario, frozenset().union(*given), shared.picks)
         self.writer = GoalWriter(self.scenario, settings)
         self._loop_sources = dict(_loop_names(composition.body))
 
@@ -79,9 +83,7 @@ class RequestPlan:
         """Word the drawn names, run the steps, and check that an agent could have made them."""
         choice = self.writer.choose(draft, taken=taken)
         goal = self.writer.say(choice, names, data_of(situation.app).context())
-        run = run_reference(
-            self.composition, situation.app, self.bound(names, situation), draft.random
-        )
+        run = self.run(names, situation, draft.random)
         request = Request(
             self, names, choice, goal, run, self._shared.matcher.changes_of(run.state)
         )
@@ -143,9 +145,15 @@ class RequestPlan:
             if number == MOST_RIVALS:
                 raise self._too_many()
             try:
-                yield run_reference(self.composition, situation.app, self.bound(names, situation))
+                yield self.run(names, situation)
             except Redraw:
                 raise self.ambiguous(request, names) from None
+
+    def run(
+        self, names: Locals, situation: Situation, random: Random = UNUSED_RANDOM
+    ) -> ReferenceRun:
+        given = self.bound(names, situation)
+        return run_reference(self.composition, situation.app, given, self._shared.reads, random)
 
     def bound(self, names: Locals, situation: Situation) -> Locals:
         """The names that the scenario and the introduction bind, without the state's tables."""

@@ -17,10 +17,11 @@ from ..context import DraftContext, Redraw
 from ..filling import BrokenGenerator
 from ..plan import TaskDraft
 from ..settings import Settings
+from .caching import StartStateCache
 from .closing import closing_of, questions_of
 from .joining import in_turn
 from .keys import KeyCheck
-from .picking import DeadEnd, PickCache
+from .picking import DeadEnd
 from .reference import data_of
 from .requests import Request, RequestPlan, SharedChecks, Situation
 
@@ -39,7 +40,8 @@ class Sampler:
         self._toolkit = Toolkit(tools_of(catalog).values())
         self._matcher = ChangeMatcher(self._app.grading_rules)
         public = f"{self._app.data.policy}\n{self._toolkit.encoded_functions.decode()}"
-        self._shared = SharedChecks(self._matcher, KeyCheck(self._app.data, public), PickCache())
+        keys = KeyCheck(self._app.data, public)
+        self._shared = SharedChecks(self._matcher, keys, StartStateCache(512), StartStateCache())
         self._plans: dict[str, RequestPlan] = {}
         self._person = shared_first_pick(catalog.compositions)
 
