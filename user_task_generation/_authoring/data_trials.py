@@ -29,5 +29,5 @@ def try_start_state(catalog: Catalog) -> None:
         elif invariant not in reported:
             invariant.node.error("broken-invariant", f"in a trial draw: {message}")
             reported.append(invariant)
-    if not reported:
+    if not reported and all(one.sound for one in catalog.operations.values()):
         try_scenarios(catalog, start)

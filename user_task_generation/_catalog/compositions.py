@@ -5,7 +5,7 @@ from collections.abc import Collection
 from .._files.node import Node
 from ..argument_value_generator._files import AssetFiles
 from .composition_model import Composition
-from .data_compositions import DataCompositionReader, check_needs_no_data
+from .data_compositions import DataCompositionReader, check_introductions, check_needs_no_data
 from .data_model import DataModel
 from .desktop import composition_desktop, giving_what_is_open
 from .flow import check_deletions, check_states
@@ -35,6 +35,8 @@ def read_compositions(
     def step_reader(node: Node, names: Collection[str] = ()) -> StepReader:
         return StepReader(node.get("steps"), primitives, operations, files, names)
 
+    if data and not check_introductions(root):
+        return {}
     with_data = data and DataCompositionReader(root, data, step_reader, files)
     compositions: dict[str, Composition] = {}
     for node in root.children():

@@ -155,6 +155,22 @@ class DataCompositionReader:
         return composition, {name: shapes.get(name) for name in scenario.sources}
 
 
+def check_introductions(root: Node) -> bool:
+    """False if they are misspelt or no list, which would make every use of their names an error."""
+    for key, value in root.value.items() if isinstance(root.value, dict) else ():
+        if key == INTRODUCTIONS and not isinstance(value, list):
+            return False
+        if (
+            key != INTRODUCTIONS
+            and isinstance(value, list)
+            and key.lower().strip("$s") == "introduction"
+        ):
+            message = f'did you mean "{INTRODUCTIONS}"?'
+            root.document.error((*root.at, key), "bad-name", message, key=True)
+            return False
+    return True
+
+
 def check_needs_no_data(node: Node) -> None:
     """For a member of the composition file of an app that holds none."""
     why = "the app holds no data; `taskgen init APP --with-data` writes one that does"

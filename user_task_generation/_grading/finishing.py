@@ -34,14 +34,13 @@ def finishing_reasons(
         yield Reason("not-finished", f"{FINISH.name} was not called")
         return
     outcome = "refused" if case.kind == "refusal" else "done"
+    answer = _with_own_keys(case.answer, keys)
     if case.kind != "change" and finished.outcome != outcome:
         message = f'the outcome was "{finished.outcome}"; it should be "{outcome}"'
         yield Reason("wrong-outcome", message)
-    elif case.answer is not None and not same_answer(
-        _with_own_keys(case.answer, keys), finished.answer, case.now
-    ):
+    elif answer is not None and not same_answer(answer, finished.answer, case.now):
         got = "left out" if finished.answer is None else shown(finished.answer)
-        yield Reason("wrong-answer", f"the answer was {got}; it should be {shown(case.answer)}")
+        yield Reason("wrong-answer", f"the answer was {got}; it should be {shown(answer)}")
     if case.kind != "change" and _needs_a_call(case) and not _made_a_call(attempt):
         yield Reason("no-lookup", f"{FINISH.name} was called before any successful call")
 
@@ -90,9 +89,8 @@ def same_answer(wanted: Json, got: Json, now: datetime) -> bool:
         plain_text(wanted) == plain_text(got) or _same_time(wanted, got, now)
     ):
         return True
-    # Digits that start with 0 are an id or a postcode, and not a number.
-    expected = None if re.match("0[0-9]", wanted) else _as_number(wanted)
-    return expected is not None and expected == _as_number(got)
+    # Text is not a quantity: room "2.10" is not 2.1, and the postcode "00123" is not 123.
+    return isinstance(got, int | float) and not isinstance(got, bool) and wanted == str(got)
 
 
 def plain_text(text: str) -> str:

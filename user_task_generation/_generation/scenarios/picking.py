@@ -218,6 +218,21 @@ class ScenarioRunner:
         # On another state than the draft's, even its own picks have to be worked out again.
         return from_statement(0, rivals_only)
 
+    def refreshed(self, state: DataState, drawn: Locals) -> Locals:
+        """The names with the same picks, as a later state has them. Raises DeadEnd."""
+        names, context = state.scope(), state.context()
+        for at, statement in enumerate(self._statements):
+            if isinstance(statement, ValuePick):
+                names[statement.name] = drawn[statement.name]
+            elif isinstance(statement, ItemPick):
+                item = names[statement.name] = _as_it_is_now(drawn[statement.name], state)
+                if item not in self._items[at].all(names, _afresh(context), state):
+                    raise DeadEnd(statement.node)
+            elif not self._run(at, names, context):
+                assert isinstance(statement, CheckStatement)
+                raise DeadEnd(statement.test.node)
+        return names
+
     def _last_bound(self, expression: Expression) -> int:
         """The statement that binds the last of its names, or -1."""
         return max((self._bound_at.get(name, -1) for name in expression.names), default=-1)
@@ -254,6 +269,15 @@ def generate_value(pick: ValuePick, names: Locals, draft: DraftContext) -> Json:
         raise DeadEnd(pick.node) from None
     except TemplateError as error:
         raise AuthorError(pick.node, str(error)) from None
+
+
+def _as_it_is_now(item: Json, state: DataState) -> Json:
+    """A record of the start state with its changes, or None if deleted. Anything else as it is."""
+    for table in state.tables.values() if isinstance(item, dict) else ():
+        key = item.get(table.start.key)
+        if isinstance(key, str | int) and table.start.by_key.get(key) == item:
+            return table.get(key)
+    return item
 
 
 def _afresh(context: RenderContext) -> RenderContext:

@@ -91,6 +91,11 @@ class RequestPlan:
         self._shared.keys.check(self.composition, run, words, situation.replies)
         return request
 
+    def after(self, introduction: Request, run: ReferenceRun, names: Locals) -> Situation:
+        """What a request starts from, once this introduction has been run with these names."""
+        given = self.bound(names, Situation(run.app, {})) | {RESULTS: run.names[RESULTS]}
+        return Situation(run.app, given, introduction.words, run.results)
+
     def check_outcome(self, request: Request, situation: Situation) -> None:
         """Check that the request has an outcome, and that every rival has the same one."""
         node, run, matcher = self.composition.node, request.run, self._shared.matcher

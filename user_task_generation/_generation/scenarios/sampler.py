@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from ..._catalog.app import Catalog
 from ..._catalog.composition_model import Composition
-from ..._catalog.scenario_model import RESULTS, ItemPick
+from ..._catalog.scenario_model import ItemPick
 from ..._catalog.tools import tools_of
 from ..._core.task import Json, TaskKind, Unstated
 from ..._runtime.calls import Toolkit
@@ -75,9 +75,7 @@ class Sampler:
             introduction = opener.request(person, situation, context, {})
             for rival in opener.readings(introduction, situation, rivals_only=True):
                 raise opener.ambiguous(introduction, rival)
-            run = introduction.run
-            given = opener.bound(person, situation) | {RESULTS: run.names[RESULTS]}
-            situation = Situation(run.app, given, introduction.words, run.results)
+            situation = opener.after(introduction, introduction.run, person)
         request = plan.request(
             names, situation, context, introduction.goal.withheld if introduction else {}
         )
@@ -121,7 +119,7 @@ class Sampler:
                 names = plan.runner.draw(data_of(situation.app), situation.given, context, fixed)
                 request = plan.request(names, situation, context, taken)
                 plan.check_outcome(request, situation)
-                joined = in_turn([*alone, request], situation, self._matcher)
+                joined = in_turn([*alone, request], introduction, situation, self._matcher)
             except BrokenGenerator:
                 raise
             except (DeadEnd, Redraw):

@@ -63,10 +63,13 @@ class ChangeMatcher:
             ]
             for one in masked[1]
         ]
+        # A reference to a record that was added and then deleted must not pass for a live one.
+        gone = {key for _, key in actual.made_up} - {one.key for one in theirs}
+        deleted = {one.key: f"{one.key} (deleted)" for one in ours if one.key in gone}
         best: dict[Json, Json] = {}
         most = -1
         for pairing in islice(_pairings(fits), _MOST_PAIRINGS):
-            keys = _completed(pairing, ours, theirs)
+            keys = deleted | _completed(pairing, ours, theirs)
             equal = self.count_equal(expected.changes, renamed(actual.changes, keys))
             if equal > most:
                 best, most = keys, equal
