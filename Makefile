@@ -7,7 +7,7 @@ BENCHMARKS := generation large_app data_apps data_tasks episodes rephrasing batc
 unexport PYTHONDONTWRITEBYTECODE
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile
 
-.PHONY: demo test bench
+.PHONY: demo test pytest types-and-install bench
 
 demo: .venv/base
 	$(BIN)/python user_task_generation/user_task_generator.py \
@@ -23,11 +23,17 @@ demo: .venv/base
 	$(BIN)/taskgen generate retail --num-tasks 1000 --out ./asset/user_task/retail_tasks.json
 	$(BIN)/taskgen preview retail --num-tasks 3
 
+# The checks that use one core run beside the tests.
 test: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(MAKE) -j 2 pytest types-and-install
+
+pytest: .venv/dev
+	$(BIN)/pytest -n 2 --dist loadfile
+
+types-and-install: .venv/dev
 	$(BIN)/mypy
-	$(BIN)/pytest -n 2
 	$(BIN)/python .ci/check_install.py
 
 # Every benchmark runs, and the status says whether any failed to.

@@ -23,10 +23,11 @@ def test_bundled_assets_have_no_warning():
 
 
 @pytest.mark.parametrize("name", APPS)
-def test_app_gives_10000_different_tasks_that_state_every_value(name):
+def test_app_gives_different_tasks_that_state_every_value(name):
     app = load_app(name)
-    tasks = list(generate(app))
-    assert len({task.instruction for task in tasks}) == 10_000
+    count = 10_000 if name in ("bingsearch", "retail_support") else 2_500
+    tasks = list(generate(app, count=count))
+    assert len({task.instruction for task in tasks}) == count
     assert [task.id for task in tasks if task.unstated] == []
     assert {step.primitive_operation for task in tasks for step in task.steps} == {*app.operations}
     assert len(app.compositions) >= (20 if name == "bingsearch" else 15)

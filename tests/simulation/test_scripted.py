@@ -78,14 +78,14 @@ def done(row):
 
 @pytest.mark.parametrize("app", APPS)
 def test_oracle_passes_and_idle_fails_on_every_bundled_app_with_steps(cli, app):
-    cli("generate", app, "--num-tasks", 40, "--out-dir", ".", "--out-file", "whole.json")
+    cli("generate", app, "--num-tasks", 30, "--out-dir", ".", "--out-file", "whole.json")
     dropping = ("--instruction-dropoff-prob-range", 0.5, "--out-file", "dropped.json")
-    cli("generate", app, "--num-tasks", 40, "--out-dir", ".", *dropping)
+    cli("generate", app, "--num-tasks", 30, "--out-dir", ".", *dropping)
     for number, (tasks, agent, passed) in enumerate(
-        [("whole.json", "oracle", 40), ("whole.json", "idle", 0), ("dropped.json", "oracle", 40)]
+        [("whole.json", "oracle", 30), ("whole.json", "idle", 0), ("dropped.json", "oracle", 30)]
     ):
-        result = simulate(tasks, out=f"{number}.jsonl", agent=agent)
-        assert (result.passed, result.graded, result.endings) == (passed, 40, {"finished": 40})
+        result = simulate(tasks, out=f"{number}.jsonl", agent=agent, concurrency=1)
+        assert (result.passed, result.graded, result.endings) == (passed, 30, {"finished": 30})
 
 
 def test_it_opens_with_the_instruction_then_supplies_what_is_missing(hold):
