@@ -10,7 +10,7 @@ import pytest
 from jsonschema import validate
 from support.apps import REPO
 
-from user_task_generation import read_tasks
+from user_task_generation import read_tasks, simulate
 
 SAMPLES = REPO / "tests" / "samples" / "v1"
 SCHEMAS = {
@@ -87,3 +87,20 @@ def test_sample_opens_and_a_newer_one_asks_for_an_upgrade(cli, command, versione
 def test_tasks_open_whole(name):
     stored = json.loads(Path("tasks.json").read_bytes())
     assert json.loads(msgspec.json.encode({one.id: one for one in read_tasks(name)})) == stored
+
+
+def test_tasks_whose_app_maps_lone_braces_as_text_are_still_graded(cli):
+    manifest = json.loads(Path("tasks.json.manifest").read_bytes())
+    compositions = manifest["app"]["compositions"]
+    mappings = [
+        step["argument_mappings"]
+        for key, one in compositions.items()
+        if not key.startswith("$")
+        for step in one["steps"]
+        if "argument_mappings" in step
+    ]
+    assert mappings
+    for mapping in mappings:
+        mapping.update(dict.fromkeys(mapping, "{{ first_name }}"))
+    Path("tasks.json.manifest").write_text(json.dumps(manifest), "utf-8")
+    assert simulate("tasks.json", agent="oracle", out="out.jsonl").pass_rate == 1

@@ -35,7 +35,7 @@ def test_directory_gives_real_files_with_forward_slashes(sample):
     assert set(paths) == {"a/b/one.TXT", "a/b/two.txt"}
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32-le"])
 @pytest.mark.parametrize("mark", [",", ";", "\t"])
 def test_file_gives_lines_or_cells_however_it_was_saved(sample, encoding, mark):
     Path("t.txt").write_bytes("Zoë \r\n\r\nKim, Lee\r\n".encode(encoding))

@@ -38,7 +38,8 @@ def read_spreadsheet_text(path: StrPath, *, limit: int = MAX_FILE_CHARACTERS) ->
         data = file.read(4 * limit + 5)
     if len(data) > 4 * limit + 4:
         raise _too_large(path, limit)
-    encodings = ["utf_8", "utf_16", "utf_32", "cp1252"]
+    unicode = json.detect_encoding(data[:4]).removesuffix("-sig")
+    encodings = [unicode, "cp1252"] if unicode == "utf-8" else [unicode]
     readings = from_bytes(data, cp_isolation=encodings, threshold=100, preemptive_behaviour=False)
     # The library's own ranking takes a short UTF-8 file with "11€" in it for Windows-1252.
     best = max(readings, key=lambda reading: reading.multi_byte_usage, default=None)
