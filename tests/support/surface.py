@@ -11,6 +11,7 @@ import msgspec
 import user_task_generation
 from user_task_generation import argument_value_generator
 from user_task_generation._cli.main import taskgen
+from user_task_generation._templates.expression_operators import TESTS
 from user_task_generation._templates.filters import FILTERS
 
 SNAPSHOT = Path(__file__).resolve().parents[1] / "public_surface.txt"
@@ -35,7 +36,7 @@ def commands(command=taskgen, name="taskgen"):
 
 
 def surface():
-    lines = {f"filter {name}" for name in FILTERS}
+    lines = {f"filter {name}" for name in FILTERS} | {f"test {name}" for name in TESTS}
     modules = {"": user_task_generation, "generators.": argument_value_generator}
     for name in ("integrations.trl", "integrations.inspect"):
         modules[f"{name}."] = import_module(f"user_task_generation.{name}")

@@ -39,7 +39,6 @@ SHARED_WITH_TEMPLATES = [
     ("(order.items | max(attribute='price')).id", "a"),
     ("order.items | selectattr('gift', 'defined') | length", 1),
     ("self['api-key'] ~ n | pad(2)", "k03"),
-    ("'notes.txt' | matches('*.txt')", True),
 ]
 
 
@@ -107,6 +106,7 @@ def test_fault_on_some_values_is_an_error(source, message):
     ("source", "message"),
     [
         ("n | add_day(1)", 'did you mean "add_days"'),
+        ("n | startswith('a')", 'write "is startswith"'),
         ("n | add_days", "missing a required argument"),
         ("n | selectattr('a', 'equals', 1)", 'no test "equals"'),
         ("n.lower()", r"x \| lower"),

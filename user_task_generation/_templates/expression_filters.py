@@ -44,6 +44,8 @@ _NUMBER = re.compile(r"\s*[-+]?(\d{1,100}(\.\d{0,100})?|\.\d{1,100})\s*", re.ASC
 def find_filter(name: Json) -> Filter:
     if name not in EXPRESSION_FILTERS:
         hint = suggest(str(name), [*EXPRESSION_FILTERS, "default"])
+        if name in _TESTS:
+            hint = f'; it is a test, so write "is {name}"'
         raise TemplateError(f'there is no filter "{name}"{hint}', "unknown-filter")
     return EXPRESSION_FILTERS[name]
 

@@ -146,15 +146,15 @@ COMPARISONS: dict[str, Operator] = {
 }
 
 
-def starts_with(context: RenderContext, text: Json, start: Json) -> bool:
+def _starts_with(context: RenderContext, text: Json, start: Json) -> bool:
     return as_text(text, "startswith").startswith(as_text(start, "startswith"))
 
 
-def ends_with(context: RenderContext, text: Json, end: Json) -> bool:
+def _ends_with(context: RenderContext, text: Json, end: Json) -> bool:
     return as_text(text, "endswith").endswith(as_text(end, "endswith"))
 
 
-def matches(context: RenderContext, text: Json, pattern: Json) -> bool:
+def _matches(context: RenderContext, text: Json, pattern: Json) -> bool:
     """Whether text fits a pattern with the wildcards *, ? and [abc]."""
     context.spend(len(as_text(text, "matches")) * len(as_text(pattern, "matches")) // 16)
     return fnmatchcase(text, pattern)
@@ -180,10 +180,10 @@ TESTS: dict[str, Callable[..., Json]] = {
     "contains": lambda context, whole, item: is_in(context, item, whole),
     "date": _is_moment(True, False),
     "datetime": _is_moment(True, True),
-    "endswith": ends_with,
-    "matches": matches,
+    "endswith": _ends_with,
+    "matches": _matches,
     "matches_path": matches_path,
-    "startswith": starts_with,
+    "startswith": _starts_with,
     "time": _is_moment(False, True),
     "boolean": lambda context, value: isinstance(value, bool),
     "divisibleby": lambda context, value, by: ARITHMETIC["%"](context, value, by) == 0,

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from .._core.task import Json
 from .arithmetic_text import calculate
 from .context import RenderContext
-from .expression_operators import ends_with, matches, starts_with
 from .expression_values import (
     RecordTable,
     as_integer,
@@ -129,18 +128,15 @@ VALUE_FILTERS: dict[str, Callable[..., Json]] = {
     "ceil": lambda context, number: math.ceil(as_number(number, "ceil")),
     "combinations": _combinations,
     "count_of": _count_of,
-    "endswith": ends_with,
     "flatten": _flatten,
     "floor": lambda context, number: math.floor(as_number(number, "floor")),
     "index_of": _index_of,
     "keys": _keys,
-    "matches": matches,
     "merge": _merge,
     "only": _fields("only", keep=True),
     "pad": _pad,
     "sample": _sample,
     "split": _split,
-    "startswith": starts_with,
     "to_object": _to_object,
     "values": _values,
     "without": _fields("without", keep=False),
