@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from typing import NamedTuple, Self
 
+import msgspec
+
 from .._core.task import Json
 from .._grading.case import MadeCall
 from .._models.protocol import Message
@@ -69,7 +71,9 @@ class Log:
         ]
         self._add({"role": "assistant", "content": text, "tool_calls": tool_calls})
         for key, (_, arguments, result, made) in zip(ids, exchanges, strict=True):
-            reply = as_text(result.reply())
+            # msgspec is quicker, but spells some floats of a user's own app in another way.
+            write = as_text if made and made.by_own_app else _reply_text
+            reply = write(result.reply())
             if made:
                 self.made.append(made)
                 self._texts.append((arguments, reply))
@@ -98,6 +102,10 @@ class Log:
 def call_id(number: int) -> str:
     """Our own ids, since a server's are random. Mistral's API needs nine letters and digits."""
     return f"call{number:05d}"
+
+
+def _reply_text(reply: Json) -> str:
+    return msgspec.json.format(msgspec.json.encode(reply), indent=0).decode()
 
 
 def as_text(value: Json) -> str:

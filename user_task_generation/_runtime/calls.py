@@ -82,7 +82,8 @@ class Toolkit:
             return CheckedCall(name, None, values, refusal)
         if not self._check_values:
             return CheckedCall(tool.name, tool, values, fault or _wrong_names(tool, values))
-        values = _without_optional_nulls(tool, values, tool.parameters, ())
+        if not isinstance(arguments, str) or "null" in arguments:
+            values = _without_optional_nulls(tool, values, tool.parameters, ())
         if tool.name not in self._validators:
             self._validators[tool.name] = compile_schema(tool.parameters)
         return CheckedCall(tool.name, tool, values, fault or self._validators[tool.name](values))

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from msgspec.json import encode
+
 from ..._core.task import Json
 
 _CLOSING_PUNCTUATION = ".,;:!?…。！？"
@@ -64,15 +66,19 @@ class CompareRules:
         return value
 
     def same(self, one: Json, other: Json) -> bool:
-        # Most fields of a changed record are as they were, so this finds a difference quickly.
-        are_objects = isinstance(one, dict) and isinstance(other, dict)
-        if are_objects and any(self._differs_at(name, one, other) for name in one | other):
+        # Python takes true for 1, and their JSON tells them apart.
+        if one == other and encode(one) == encode(other):
+            return True
+        if isinstance(one, list) and isinstance(other, list) and len(one) != len(other):
             return False
+        # Most fields of a changed record are as they were, so this finds a difference quickly.
+        if isinstance(one, dict) and isinstance(other, dict):
+            for name, mine in one.items():
+                if mine != (theirs := other.get(name)):
+                    rules = self.of_field(name)
+                    if "ignore" not in rules._own and not rules.same(mine, theirs):
+                        return False
         return bool(self.comparable(one) == self.comparable(other))
-
-    def _differs_at(self, name: str, one: dict[str, Json], other: dict[str, Json]) -> bool:
-        mine, theirs, rules = one.get(name), other.get(name), self.of_field(name)
-        return mine != theirs and "ignore" not in rules._own and not rules.same(mine, theirs)
 
     def differences(
         self, expected: Json, actual: Json, path: str = ""

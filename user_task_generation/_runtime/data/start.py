@@ -1,6 +1,5 @@
 """A start state, which any number of episodes share, and the indexes that speed up its searches."""
 
-import pickle
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from datetime import datetime
 from functools import cached_property
@@ -20,7 +19,7 @@ INDEXING_FAULTS = (TemplateError, LookupError, *EVALUATION_FAULTS)
 
 def plain_copy(value: Json) -> Json:
     """A quick copy of a stored value."""
-    return pickle.loads(pickle.dumps(value))
+    return msgspec.to_builtins(value)
 
 
 def _unshared_copy(value: Json) -> Json:

@@ -76,9 +76,9 @@ class Transaction(dict[str, Json]):
         old = member_of(owner, field)
         if old is ABSENT and not (isinstance(owner, dict) and isinstance(field, str)):
             raise no_member(written, owner, field)
-        self._release(old)
+        self._mark_removed(old)
         owner[int(field) if isinstance(owner, list) else field] = value
-        self._hold(value, place)
+        self._mark_writable(value, place)
 
     def append(self, items: Json, value: Json, written: str) -> None:
         if not isinstance(items, list):
@@ -86,11 +86,11 @@ class Transaction(dict[str, Json]):
         value = copy_value(value, self.context)
         items, place = self._changeable(items, None, written)
         items.append(value)
-        self._hold(value, place)
+        self._mark_writable(value, place)
 
     def remove(self, owner: Json, field: Json, written: str) -> None:
         owner, _ = self._changeable(owner, field, written)
-        self._release(owner.pop(field))
+        self._mark_removed(owner.pop(field))
 
     def insert(self, table: LiveTable, value: Json) -> Record:
         if not isinstance(value, dict):
@@ -106,7 +106,7 @@ class Transaction(dict[str, Json]):
         if table.get(key) is not None:
             raise TemplateError(f'{table.name} already has a record with the key "{key}"')
         self.put(table, key, record)
-        self._hold(record, (table.name, key))
+        self._mark_writable(record, (table.name, key))
         return record
 
     def delete(self, table: LiveTable, value: Json) -> None:
@@ -115,7 +115,7 @@ class Transaction(dict[str, Json]):
         record = table.get(key)
         if record is None:
             raise no_member(table.name, table, key)
-        self._release(record)
+        self._mark_removed(record)
         self.put(table, record[table.start.key], None)
 
     def put(self, table: LiveTable, key: Json, record: Record | None) -> None:
@@ -178,13 +178,13 @@ class Transaction(dict[str, Json]):
             if type(value) in (dict, list) and value is not self._first_names.get(name):
                 self._set_aside[name] = self.pop(name)
 
-    def _hold(self, value: Json, place: tuple[str, Json]) -> None:
+    def _mark_writable(self, value: Json, place: tuple[str, Json]) -> None:
         for part in containers_in(value):
             count_steps(self.context, _STEPS_TO_STORE)
             self._writable[id(part)] = (*place, part)
         if self._written_values is not None:
             self._written_values |= scalars_in(value)
 
-    def _release(self, value: Json) -> None:
+    def _mark_removed(self, value: Json) -> None:
         for part in containers_in(value):
             self._writable.pop(id(part), None)
