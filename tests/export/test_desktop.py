@@ -148,7 +148,24 @@ def test_a_file_that_setup_opens_is_given_and_named_in_every_system_prompt():
 @pytest.mark.parametrize(
     ("template", "path", "said"),
     [
-        ("spoken_path", "Music\\a.mp3", {"a.mp3 in Music", "a.mp3 in my Music folder"}),
+        (
+            "spoken_path",
+            "Music\\a.mp3",
+            {
+                f"a.mp3 in {place}"
+                for place in ("Music", "my Music", "my Music folder", "the Music folder")
+            },
+        ),
+        (
+            "in_folder",
+            "Music\\Old",
+            {"in Music\\Old"}
+            | {
+                f"in {whose} Old {kind} Music"
+                for whose in ("my", "the")
+                for kind in ("folder in", "folder under")
+            },
+        ),
         ("spoken_path('deck')", "Desktop\\a b.pptx", {f'the "a b" deck {on}' for on in ON_DESKTOP}),
         ("spoken_path('workbook')", "Music\\A\\B\\a.csv", {"the workbook a.csv in Music\\A\\B"}),
         (

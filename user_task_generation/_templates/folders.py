@@ -31,15 +31,18 @@ def spoken_folder(context: RenderContext, path: Json) -> str:
     if not text.startswith(HOME) or top not in STANDARD_FOLDERS or not all(inner):
         return text
     if not inner:
-        named = ["my desktop", "the desktop"] if top == "Desktop" else [top, f"my {top} folder"]
-        return _one_of(context, named)
+        named = [top, f"my {top} folder", f"the {top} folder", f"my {top}"]
+        return _one_of(context, ["my desktop", "the desktop"] if top == "Desktop" else named)
     relative = "\\".join([top, *inner])
     if len(inner) > 1:
         return relative
-    folder = f"{_one_of(context, ['the', 'my'])} {_name(inner[0])} folder"
+    name = f"{_one_of(context, ['the', 'my'])} {_name(inner[0])}"
+    if top == "Desktop":
+        return f"{name} folder {in_folder(context, dirname(text))}"
     # "The Work folder in my Documents folder" would say "folder" twice.
-    place = in_folder(context, dirname(text)) if top == "Desktop" else f"in {top}"
-    return f"{folder} {place}"
+    named = [f"{name} {kind} {top}" for kind in ("folder in", "folder under")]
+    # Nothing would show where a name of several words ends.
+    return _one_of(context, named if " " in relative else [*named, relative])
 
 
 def in_folder(context: RenderContext, path: Json) -> str:
