@@ -2,13 +2,15 @@ from contextlib import suppress
 from random import Random
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
-from jinja2 import StrictUndefined
+from jinja2 import StrictUndefined, TemplateSyntaxError
 from jinja2.sandbox import SandboxedEnvironment
 
 from user_task_generation._templates.context import RenderContext
 from user_task_generation._templates.limits import TemplateError
+from user_task_generation._templates.parsing import parse_sentence
+from user_task_generation._templates.sandbox import environment
 from user_task_generation._templates.template import Condition, Template
 
 AT = "2026-03-04T09:30+00:00"
@@ -181,6 +183,21 @@ def test_quick_function_with_filters_says_what_the_sandbox_says(pieces, a, b):
 
 
 SYNTAX = ["{{", "}}", "{%", "%}", "${", "}", "{", "x", " ", "|", "if", "for", "in", "endif", "'", ".", "(", ")", "1", "quote", "self", "["]  # fmt: skip
+
+
+TAGS = ["{{ a }}", "{{ a | quote }}", "{{ '}}' }}", "{{ {'a': {'b': 1}} }}", "{{- a -}}", "{# c #}", "\r\n"]  # fmt: skip
+
+
+@settings(max_examples=500)
+@given(st.lists(st.sampled_from([*SYNTAX, *TAGS, *TAGS, "\u2028", "-"]), max_size=6).map("".join))
+def test_a_sentence_parsed_tag_by_tag_has_the_tree_or_the_error_that_jinja_gives(source):
+    def outcome(parse):
+        try:
+            return parse(source)
+        except TemplateSyntaxError as error:
+            return error.message
+
+    assert outcome(parse_sentence) == outcome(environment(False).parse)
 
 
 @given(st.lists(st.sampled_from(SYNTAX)).map("".join))

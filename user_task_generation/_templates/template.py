@@ -12,6 +12,7 @@ from .context import RenderContext
 from .instrument import Instrumenter
 from .language import Language
 from .limits import DOCUMENT, MAX_NESTING, SENTENCE, TemplateError, too_much
+from .parsing import parse_sentence
 from .placeholders import to_jinja
 from .sandbox import RENDER_CONTEXT, environment
 from .shortcut import shortcut
@@ -43,7 +44,9 @@ class Template:
         if len(source) > self._limits.source:
             raise too_much(f"it has over {self._limits.source:,} characters")
         try:
-            self._tree = self._environment.parse(source if document else to_jinja(source))
+            self._tree = (
+                self._environment.parse(source) if document else parse_sentence(to_jinja(source))
+            )
             self._shortcut = None if language else shortcut(self._tree)
             found = Instrumenter(self._tree)
         except jinja2.TemplateSyntaxError as error:
