@@ -3,50 +3,14 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-
-from user_task_generation import Environment
+from support.imported_apps import ImportedApp, steps_of
 
 TRACKER = Path(__file__).with_name("tracker.yaml")
-
-
-def lines(path):
-    return [json.loads(line) for line in Path(path).read_text("utf-8").splitlines()]
-
-
-class ImportedApp:
-    def __init__(self, cli, source, folder, count):
-        self._cli = cli
-        self._where = ("--asset-dir", folder / "asset")
-        self.said = cli("import", source, "--with-data", "--app-name", "demo", *self._where).stderr
-        self.file = folder / "tasks.jsonl"
-        self.summary = self.run("generate", "--num-tasks", count, "--out", self.file).stderr
-        self.tasks, self._environment = lines(self.file), Environment(self.file)
-
-    def run(self, command, *arguments):
-        return self._cli(command, "demo", *arguments, *self._where)
-
-    def attempt(self, task, calls):
-        episode = self._environment.start(task["id"])
-        return episode, [episode.call(*one) for one in calls]
-
-    def replies(self, *calls):
-        given = self.attempt(self.tasks[0], calls)[1]
-        return [one["result"] if one["status"] == "ok" else one["error"] for one in given]
-
-    def of(self, composition, kind):
-        return [t for t in self.tasks if (t["composition"], t["kind"]) == (composition, kind)]
-
-    def passes(self, task, *calls):
-        return self.attempt(task, calls)[0].grade().passed
 
 
 @pytest.fixture(scope="module")
 def tracker(cli, tmp_path_factory):
     return ImportedApp(cli, TRACKER, tmp_path_factory.mktemp("tracker"), 250)
-
-
-def steps_of(task):
-    return [(one["primitive_operation"], one["arguments"]) for one in task["steps"]]
 
 
 def test_the_app_is_valid_and_its_guesses_are_listed(tracker):
@@ -165,8 +129,7 @@ def test_two_paths_to_the_same_people_make_one_table_that_goals_name_by_last_nam
     }
     (tmp_path / "api.json").write_text(json.dumps({"openapi": "3.1.0", "paths": paths}))
     app = ImportedApp(cli, tmp_path / "api.json", tmp_path, 40)
-    data = json.loads((tmp_path / "asset" / "data" / "demo_data.json").read_bytes())
-    assert list(data["tables"]) == ["members"]
+    assert list(app.data["tables"]) == ["members"]
     assert "the member with the last name" in app.of("delete_member", "change")[0]["instruction"]
     phones = {one["phone"] for one in app.replies(("get_members", {}))[0]["data"]}
     assert len(phones) > 20

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from ..._templates.wording import plural
 from ..names import words_of
 from .definition import Definition
 
@@ -179,6 +180,10 @@ def singular(word: str) -> str:
     if word.endswith(("sses", "ches", "shes", "xes")):
         return word[:-2]
     return word if word.endswith(("ss", "us", "is", "news")) else word.removesuffix("s") or word
+
+
+def plural_of(noun: str) -> str:
+    return plural(2, noun).partition(" ")[2]
 
 
 def spoken(words: tuple[str, ...] | list[str]) -> str:

@@ -23,7 +23,7 @@ from .distinct import Worded, told_apart
 from .effects import effect_of
 from .grammar import Action, action_of, shared_prefix, singular
 from .links import links
-from .resources.routes import has_collections
+from .resources.paths import has_collections
 from .schemas import with_definitions
 from .sentences import templates
 from .sources import FoundTools

@@ -22,6 +22,7 @@ _READS = ("get", "head", "options", "trace", "query")
 _SET_BY_THE_CLIENT = ("accept", "content-type", "authorization")
 _BODY = "body"
 _SUMMARY_WORDS = 6
+_TYPES: dict[type, str] = {str: "string", int: "integer", float: "number", bool: "boolean"}
 
 T = TypeVar("T")
 
@@ -29,6 +30,8 @@ T = TypeVar("T")
 class _Media(Struct):
     schema: Json = {}
     reference: str | None = field(name="$ref", default=None)
+    example: Json = None
+    examples: Json = None
 
 
 class _RequestBody(Struct):
@@ -36,10 +39,13 @@ class _RequestBody(Struct):
     required: bool = False
     content: dict[str, _Media | None] = {}
 
-    def content_schema(self, expander: Expander) -> Json:
-        """That of the JSON form, if there is one."""
+    def media(self) -> _Media:
+        """The JSON form, if there is one."""
         kind = min(self.content, key=lambda kind: "json" not in kind.lower(), default="")
-        media = self.content.get(kind) or _Media()
+        return self.content.get(kind) or _Media()
+
+    def content_schema(self, expander: Expander) -> Json:
+        media = self.media()
         if media.reference:
             return (expander.follow({"$ref": media.reference}) or {}).get("schema", {})
         return media.schema
@@ -135,9 +141,26 @@ def _reply(document: dict[str, Json], responses: Json) -> dict[str, Json]:
         by_status = shaped(expander.follow(responses) or {}, dict[str, Json], "responses")
         status = min((one for one in by_status if one.startswith("2")), default="default")
         response = shaped(expander.follow(by_status.get(status)) or {}, _Response, "a response")
-        return expander.standalone(response.schema or response.content_schema(expander))
+        schema = response.schema or response.content_schema(expander)
+        return expander.standalone(schema or _schema_like(_example(response.media(), expander)))
     except (SourceFault, ToolFault):
         return {}
+
+
+def _example(media: _Media, expander: Expander) -> Json:
+    named = media.examples.values() if isinstance(media.examples, dict) else ()
+    values = (one.get("value") for one in map(expander.follow, named) if isinstance(one, dict))
+    return media.example or next(values, None)
+
+
+def _schema_like(example: Json) -> dict[str, Json]:
+    """For a reply that has an example and no schema."""
+    if isinstance(example, dict):
+        return {"type": "object", "properties": {k: _schema_like(v) for k, v in example.items()}}
+    if isinstance(example, list):
+        return {"type": "array", "items": _schema_like(next(iter(example), None))}
+    kind = _TYPES.get(type(example))
+    return {"type": kind, "examples": [example]} if kind else {}
 
 
 def _listed(parameters: Json, where: str, expander: Expander) -> list[dict[str, Json]]:

@@ -20,11 +20,13 @@ from .grammar import Action
 from .schemas import ANNOTATIONS
 
 SAMPLES = 120
+NOTHING_SAID = "nothing says what it holds, so it gets a short phrase"
 _FEW = 8
-_PEOPLE = frozenset(
+PEOPLE = frozenset(
     "user customer client person contact employee student patient member guest artist author "
-    "player actor driver doctor owner recipient sender account full middle display".split()
+    "player actor driver doctor owner recipient sender".split()
 )
+_PERSONAL = PEOPLE | {"account", "full", "middle", "display"}
 _MEDIA = {"media": ["png", "jpg", "mp3"], "image": ["png", "jpg"], "audio": ["mp3", "wav"]}
 _PLAIN_TEXTS = {
     "generate_email": re.compile(r"[\w.+-]+@[\w.-]+"),
@@ -115,7 +117,7 @@ def _hint(name: str, description: str, schema: dict[str, Json], action: Action) 
         return "filename"
     about = " ".join(description.replace("${", "").split())[:200]
     if words[-1:] == ["name"] and (owner := [action.noun, *words][-2]):
-        about = f"the {owner}{'' if owner in _PEOPLE else ' title'}. {about}"
+        about = f"the {owner}{'' if owner in _PERSONAL else ' title'}. {about}"
     elif words[1:] and words[0] in ("number", "num", "no", "n") and not words[1].isdigit():
         return f"count: {about}".strip(": ")
     elif words[-1:] in (["path"], ["paths"]) and not description:
@@ -163,7 +165,7 @@ def _plainest(field: Field, action: Action) -> Field:
         return field
     if {"name", "title", "subject"} & {*field.words}:
         return field
-    return field._replace(doubt="nothing says what it holds, so it gets a short phrase")
+    return field._replace(doubt=NOTHING_SAID)
 
 
 def _without_null(schema: dict[str, Json]) -> dict[str, Json]:

@@ -4,19 +4,23 @@ from collections.abc import Iterator
 
 from ...._core.task import Json
 from ...._templates.wording import listed
+from ..grammar import plural_of
 from .lists import default_of, passes, switch_off
 from .model import Column, Endpoint, Input, Resource
-from .replies import enveloped, list_in, record_in
+from .references import handles
+from .replies import enveloped, list_in, record_in, record_schema
 from .spelling import (
     constant,
+    held_keys,
     identifier,
     input_value,
+    is_id,
     member,
     object_of,
-    plural_of,
     tag,
     values_of,
 )
+from .views import as_stored, given_handles, is_plain_key, shown
 
 _UNAVAILABLE = "This operation is not available here."
 _ARGUMENT_KEYS = ("name", "description", "optional", "schema")
@@ -51,6 +55,8 @@ def _remarks(resource: Resource, endpoint: Endpoint) -> Iterator[str]:
     paging = endpoint.paging
     if endpoint.role == "replace":
         yield "It replaces the record, so send every field: one that is left out is cleared."
+        if hidden := [name for name in endpoint.fields if resource.columns[name].is_hidden]:
+            yield f"But {listed(hidden)} may be left out, with no change."
     if endpoint.role == "update":
         yield "A field that is left out stays as it is."
     if endpoint.role == "create" and resource.makes_keys:
@@ -71,6 +77,12 @@ def _remarks(resource: Resource, endpoint: Endpoint) -> Iterator[str]:
         if one.test in _FILTER_WORDS:
             kept = f"{one.column.name} {_FILTER_WORDS[one.test]}"
             yield f"{one.given.name} keeps the records whose {kept}."
+        elif (target := one.column.target) and not is_id(one.given.name):
+            yield f"{one.given.name} takes the {target.key.name} of the {target.noun}."
+    for name, given in endpoint.fields.items():
+        if (target := resource.columns[name].target) and not is_id(name):
+            handle = handles(target, given.schema)[0]
+            yield f"In {given.name}, the {handle.name} says which {target.noun} is meant."
     if ignored := [one.name for one in endpoint.ignored]:
         yield f"Any value of {listed(ignored)} is accepted, and has no effect."
 
@@ -78,10 +90,10 @@ def _remarks(resource: Resource, endpoint: Endpoint) -> Iterator[str]:
 class _BehaviorWriter:
     def __init__(self, resource: Resource, endpoint: Endpoint) -> None:
         self._resource, self._endpoint = resource, endpoint
-        self._arguments = {one.wrapper or one.name for one in endpoint.inputs}
-        self._record, self._found, self._start, self._size, self._shown = (
+        self._arguments = {(*one.wrappers, one.name)[0] for one in endpoint.inputs}
+        self._record, self._found, self._start, self._size, self._shown, self._given = (
             identifier(name, self._arguments)
-            for name in ("record", "found", "start", "size", "shown")
+            for name in ("record", "found", "start", "size", "shown", "listed")
         )
 
     def write(self) -> tuple[list[Json], str]:
@@ -89,7 +101,7 @@ class _BehaviorWriter:
         if role == "list":
             return self._list()
         reply = self._endpoint.reply
-        returns = enveloped(reply, record_in(reply, self._resource.noun), record, {})
+        returns = enveloped(reply, record_in(reply, self._resource.noun), self._view(), {})
         if role == "create":
             return [*self._parents_exist(), *self._checks(), *self._insert()], returns
         missing = f"There is no such {self._resource.noun}."
@@ -107,6 +119,11 @@ class _BehaviorWriter:
             deleting = [find, *self._is_unused(), {"delete": record, "from": table}]
             return deleting, constant({"deleted": True})
         return [find, *self._checks(), {"set": dict(self._values())}], returns
+
+    def _view(self) -> str:
+        resource, endpoint = self._resource, self._endpoint
+        schema = record_schema(endpoint.reply, resource.noun, is_list=endpoint.role == "list")
+        return shown(resource, self._record, schema, self._table)
 
     def _table(self, resource: Resource) -> str:
         return f"tables.{resource.table}" if resource.table in self._arguments else resource.table
@@ -149,18 +166,21 @@ class _BehaviorWriter:
         key = member(self._record, self._resource.key.name)
         for other, column in self._resource.referrers:
             yield {
-                "check": f"{key} not in {values_of(self._table(other), column)}",
+                "check": f"{key} not in {held_keys(self._table(other), column)}",
                 "else": f"This {self._resource.noun} still has {plural_of(other.noun)}.",
             }
 
     def _checks(self) -> Iterator[Json]:
         for name, given in self._endpoint.fields.items():
             column, value = self._resource.columns[name], input_value(given)
-            if column.target:
-                test = f"{value} in {self._table(column.target)}"
-                yield _check(given, test, f"There is no such {column.target.noun}.")
-            else:
+            if not (target := column.target):
                 yield from _is_moment(given, column)
+                continue
+            test, table = f"{value} in {self._table(target)}", self._table(target)
+            if column.is_list or not is_plain_key(column, given.schema):
+                handle, wanted = given_handles(column, given.schema, value)
+                test = f"not {wanted} | reject('in', {values_of(table, handle)})"
+            yield _check(given, test, f"There is no such {target.noun}.")
 
     def _insert(self) -> Iterator[Json]:
         resource, table = self._resource, self._table(self._resource)
@@ -186,8 +206,27 @@ class _BehaviorWriter:
             elif not given:
                 yield place, _server_value(column)
             else:
-                otherwise = place if endpoint.role == "update" else _blank(column, given.schema)
-                yield place, _stored(column, given, otherwise)
+                is_kept = endpoint.role == "update" or (
+                    endpoint.role == "replace" and column.is_hidden
+                )
+                yield place, self._stored(column, given, place if is_kept else "")
+
+    def _stored(self, column: Column, given: Input, kept: str) -> str:
+        """`kept` is the value if none is given. Without it, null is the same as leaving it out."""
+        value, blank = input_value(given), _blank(column, given.schema)
+        form = as_stored(column, given.schema, value, self._table)
+        if column.kind in ("date", "time") and not column.is_list:
+            # One spelling of each, so that any that an agent sends compares as equal.
+            form = f"{value} | date" if column.kind == "date" else f"({value} | datetime) ~ ':00Z'"
+        if given.required:
+            return form
+        if kept and form == value and not column.is_list:
+            return f"{value} | default({kept})"
+        if kept:
+            cleared = "[]" if column.is_list else "none"
+            return f"{kept} if {value} is not defined else ({form} if {value} else {cleared})"
+        empty = "[none, '']" if given.schema.get("type") == "string" else "[none]"
+        return f"{blank} if {value} | default(none) in {empty} else {form}"
 
     def _list(self) -> tuple[list[Json], str]:
         endpoint, found = self._endpoint, self._found
@@ -198,18 +237,23 @@ class _BehaviorWriter:
                 statements += _is_moment(one.given, one.column)
             if default is not None:
                 value = f"({value} | default({constant(default)}))"
-            ways = [f"{value} is not defined"] * (default is None and not one.given.required)
+            ways = [f"{value} | default(none) is none"] * (
+                default is None and not one.given.required
+            )
             ways += [f"{value} == {constant(off)}" for off in [switch_off(one)] if off]
             ways.append(passes(one, self._record, value))
             tests.append(f"({' or '.join(ways)})" if ways[1:] else ways[0])
         listing = {"list": found, "each": self._record, "in": self._table(self._resource)}
         statements.append(listing | {"where": " and ".join(tests)} if tests else listing)
-        facts, shown = {"total": f"{found} | length", "more": "false", "next": "none"}, found
+        facts, page = {"total": f"{found} | length", "more": "false", "next": "none"}, found
         if endpoint.paging.usual_size:
             statements += self._page(facts)
-            shown = self._shown
+            page = self._shown
+        if (view := self._view()) != self._record:
+            statements.append({"list": self._given, "each": self._record, "in": page, "give": view})
+            page = self._given
         path = list_in(endpoint.reply, self._resource.noun) or ()
-        return statements, enveloped(endpoint.reply, path, shown, facts)
+        return statements, enveloped(endpoint.reply, path, page, facts)
 
     def _page(self, facts: dict[str, str]) -> Iterator[Json]:
         """Adds to `facts` what an envelope may say of the page."""
@@ -254,22 +298,9 @@ def _is_moment(given: Input, column: Column) -> Iterator[Json]:
         yield _check(given, f"{value} is date or {value} is datetime", refusal)
 
 
-def _stored(column: Column, given: Input, otherwise: str) -> str:
-    """One spelling of each date and time, so that any that an agent sends compares as equal."""
-    value = input_value(given)
-    if column.kind in ("date", "time") and not column.is_list:
-        form = f"{value} | date" if column.kind == "date" else f"({value} | datetime) ~ ':00Z'"
-        return form if given.required else f"{form} if {value} is defined else {otherwise}"
-    if given.required:
-        return value
-    if otherwise == "none" and column.schema.get("type") == "string":
-        return f"{value} | default(none) or none"
-    return f"{value} | default({otherwise})"
-
-
 def _blank(column: Column, schema: dict[str, Json]) -> str:
     """What is stored for a value that was left out. It equals what sending false or [] stores."""
-    if schema.get("default") not in (None, ""):
+    if schema.get("default") not in (None, "") and not column.target:
         return constant(schema["default"])
     return "[]" if column.is_list else "false" if column.kind == "flag" else "none"
 

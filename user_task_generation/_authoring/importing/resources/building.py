@@ -9,17 +9,19 @@ from ...._files.manifest import AppDefinition
 from ...._templates.wording import listed
 from ..definition import Definition
 from .behaviors import operation, unavailable
-from .columns import describe_columns
+from .columns import describe_columns, drop_meaningless_columns
 from .compositions import compositions_of
 from .drafts import Draft, NoGoal
-from .labels import add_labels, is_part, names_a_person, names_for
+from .labels import add_labels
 from .linking import linked
 from .lists import read_list
-from .model import Resource
+from .model import Column, Resource
+from .references import handles
 from .routes import find_resources
 from .spelling import options_name
 from .tables import data_file
 from .vetting import unfit_compositions
+from .views import is_plain_key
 
 _NO_PATTERN = 'it fits no pattern, so it refuses every call and is in no goal; write its "behavior"'
 
@@ -45,12 +47,14 @@ def add_data(
         )
     notes, working = [], {}
     for number, resource in enumerate(resources, 1):
-        _drop_unfindable_references(resource)
+        _settle_references(resource)
         doubts = describe_columns(resource)
         add_labels(resource, number)
+        drop_meaningless_columns(resource)
         for endpoint in resource.having("list"):
             read_list(resource, endpoint)
         notes += [(resource.table, note) for note in _guesses(resource, doubts)]
+    for resource in resources:
         for one in resource.endpoints:
             working[one.name] = operation(resource, one, imported[one.name])
             if one.role == "replace":
@@ -68,27 +72,45 @@ def add_data(
     return AppWithData(operations, kept, data, notes)
 
 
-def _drop_unfindable_references(resource: Resource) -> None:
-    """A goal can't name a record that no lookup is sure to find."""
+def _settle_references(resource: Resource) -> None:
+    """Drop those that no goal could use, and tell each target of the rest."""
     for column in resource.plain_columns:
-        if target := column.target:
-            try:
-                Draft([]).finder(target)
-            except NoGoal:
-                target.referrers.remove((resource, column))
-                column.target = None
+        if column.target and not _is_usable(resource, column, column.target):
+            column.target = None
+        column.is_list &= bool(column.target)
+        column.is_hidden &= not column.target
+        for part in column.parts:
+            if part.target and not (is_plain_key(part, part.schema) and _is_findable(part.target)):
+                part.target = None
+    for column in resource.columns.values():
+        if column.target:
+            column.target.referrers.append((resource, column))
+
+
+def _is_usable(resource: Resource, column: Column, target: Resource) -> bool:
+    """Whether a goal and each request can name one of the target's records."""
+    given = filter(None, (one.fields.get(column.name) for one in resource.endpoints))
+    return _is_findable(target) and all(handles(target, one.schema) for one in given)
+
+
+def _is_findable(resource: Resource) -> bool:
+    try:
+        Draft([]).finder(resource)
+    except NoGoal:
+        return False
+    return True
 
 
 def _guesses(resource: Resource, doubts: Mapping[str, str]) -> Iterator[str]:
     maker = "the server" if resource.makes_keys else "the client"
     label = f', and a record is known by "{resource.label.name}"' if resource.label else ""
     yield f'its key is "{resource.key.name}", which {maker} chooses{label}'
-    named = resource.label
-    is_person = named and (named.person_part or is_part(named, "last") or names_a_person(named))
-    if named and not (is_person or names_for(resource.noun)):
+    if (named := resource.label) and named.is_vague:
         yield f"its names are general ones; see that those in {options_name(resource, named)} suit"
     for column in resource.columns.values():
         if column.target:
             yield f'"{column.name}" refers to {column.target.table}'
+        elif column.is_hidden:
+            yield f'"{column.name}" is in no reply'
         elif column.name in doubts and column is not resource.label and not column.person_part:
             yield f'"{column.name}": {doubts[column.name]}'

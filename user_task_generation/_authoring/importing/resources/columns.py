@@ -1,18 +1,26 @@
 """Choosing what each column holds."""
 
+from collections.abc import Iterator
+
 from ...._core.task import Json
 from ...._templates.moments import parse_moment
+from ....argument_value_generator._schema_kinds import Hint, string_kind
 from ..definition import Origin
 from ..grammar import Action, singular
 from ..schemas import ANNOTATIONS
-from ..values import Field, field_of
-from .labels import allowed, names_for
-from .linking import is_id, same_name
+from ..values import NOTHING_SAID, Field, draws, field_of
+from .labels import allowed, is_prose, name_list, names_for
 from .lists import choices_of
 from .model import EVERYTHING, Column, ColumnKind, Resource
 from .replies import items_of, properties_of
+from .spelling import is_id, same_name
 
 _NAMED_OPTIONS, _SCOPE_OPTIONS, _MOST_CHOICES = 6, 3, 8
+_AMOUNTS = 40
+RANGE_ENDS = {"start": "end", "starts": "ends", "from": "to", "min": "max"}
+_IN_A_LINE = ("choice", "flag", "number", "text")
+# A number that is called by one of these is the id of one.
+_NUMBERED = ("person", "username", "company", "category")
 
 
 def describe_columns(resource: Resource) -> dict[str, str]:
@@ -20,31 +28,78 @@ def describe_columns(resource: Resource) -> dict[str, str]:
     doubts = {}
     action = Action("create", ("create",), tuple(resource.noun.split()))
     for column in resource.columns.values():
+        if column.line:
+            describe_columns(column.line)
+            if not all(one.target or one.kind in _IN_A_LINE for one in column.parts):
+                column.line = None
         if column.target:
             column.kind = column.target.key.kind
         elif column is not resource.key:
             schema = _with_filter_choices(resource, column)
-            field = _varied(column, schema, action)
+            field = _varied(resource, column, schema, action)
             if "$defs" not in schema:
                 column.value_func, column.samples = field.value_func, field.samples
             column.repeats = _repeated_parent(resource, column)
             if not column.repeats:
                 _classify(resource, column)
+            if column.kind == "named" and not any(one.target for one in column.parts):
+                column.line = None
             if field.doubt and column.kind in ("choice", "number", "text"):
                 doubts[column.name] = field.doubt
+            column.is_vague = column.kind == "text" and field.doubt == NOTHING_SAID
     return doubts
 
 
-def _varied(column: Column, schema: dict[str, Json], action: Action) -> Field:
+def drop_meaningless_columns(resource: Resource) -> None:
+    """Those that the server works out, where random values would say nothing or disagree.
+
+    `status_display` would disagree with `status`, and an `author` with the table of authors.
+    """
+    written = [{*one.words} for one in resource.plain_columns if one.is_written]
+    for column in resource.plain_columns:
+        if column.is_written or column.target or column.person_part or column is resource.label:
+            continue
+        restates = column.kind == "text" and any(one < {*column.words} for one in written)
+        if restates or column.names_a_record or (column.is_vague and written):
+            resource.remove(column)
+
+
+def ranges(resource: Resource) -> Iterator[tuple[Column, Column]]:
+    """The pairs of columns, such as `start_date` and `end_date`, whose values come in order."""
+    ordered = [one for one in resource.plain_columns if one.kind in ("date", "time", "number")]
+    by_words = {(*one.words,): one for one in ordered if one.value_func and not one.is_list}
+    for words, low in by_words.items():
+        high = by_words.get((*(RANGE_ENDS.get(word, word) for word in words),))
+        if (
+            high
+            and high is not low
+            and high.kind == low.kind
+            and min(low.samples) < max(high.samples)
+        ):
+            yield low, high
+
+
+def _varied(resource: Resource, column: Column, schema: dict[str, Json], action: Action) -> Field:
     """Values that suit many records, where those for one call would not."""
-    origin = Origin("body", column.name)
+    origin = Origin("body", f"{resource.noun} code" if column.words == ["code"] else column.name)
     field = field_of(column.name, schema, False, action, origin)
     bare = {key: one for key, one in schema.items() if key not in ANNOTATIONS}
     if "birth" in column.words and schema.get("format") == "date":
         bare = {"type": "string"}
-        origin = Origin("body", "birthday")
+        origin = Origin("body", "created_date" if names_for(resource.noun) else "birthday")
+    elif _is_decimal_text(schema):
+        amounts = draws({"type": "number"}, column.name, _AMOUNTS)
+        texts = allowed([f"{one:.2f}" for one in amounts], schema)
+        return field.among(texts) if texts else field
+    elif (
+        is_prose(column) and (remarks := allowed(name_list("remark").names, schema))[_MOST_CHOICES:]
+    ):
+        return field.among(remarks)
     elif "".join(column.words[-1:]).endswith("phone") and _takes_only_digits(bare):
         bare["pattern"] = "^(202|312|415|617)55501[0-9]{2}$"
+    elif field.doubt and not column.is_written and allowed(schema.get("examples", []), schema):
+        # Better than a guess, for a value that only the server sets, such as a type's name.
+        return field.among(allowed(schema["examples"], schema))
     elif field.samples[1:] != field.samples[:-1]:
         return field
     other = field_of(column.name, bare, False, action, origin)
@@ -63,6 +118,13 @@ def _repeated_parent(resource: Resource, column: Column) -> Column | None:
         ):
             return scope
     return None
+
+
+def _is_decimal_text(schema: dict[str, Json]) -> bool:
+    """As Django and Rails send an amount of money."""
+    is_decimal = schema.get("format") == "decimal" or not allowed(["a", "1.2.3", "1-2"], schema)
+    is_text = schema.get("type") == "string" and "enum" not in schema
+    return is_text and is_decimal and bool(allowed(["1.25"], schema))
 
 
 def _takes_only_digits(schema: dict[str, Json]) -> bool:
@@ -85,9 +147,11 @@ def _classify(resource: Resource, column: Column) -> None:
     if samples and all(isinstance(one, list) for one in samples):
         column.is_list, schema = True, items_of(schema)
         samples = [item for one in samples for item in one]
-    column.kind = _kind(samples, schema)
+    is_scope = column in resource.scopes.values()
+    # A goal that gave such a value would name a record that isn't there.
+    column.kind = "other" if column.names_a_record else _kind(samples, schema)
     distinct = [one for at, one in enumerate(samples) if one not in samples[:at]]
-    if column in resource.scopes.values():
+    if is_scope:
         column.options = distinct[:_SCOPE_OPTIONS]
     elif column.kind == "named":
         column.options = _named_objects(resource, column, schema, samples)
@@ -96,12 +160,18 @@ def _classify(resource: Resource, column: Column) -> None:
         column.options = [False, True]
     elif column.kind == "choice":
         column.options = [one for one in schema["enum"] if one is not None]
-    elif column.kind in ("text", "number") and is_id(column.name):
+    elif column.kind in ("text", "number") and _is_an_id(column):
         column.kind = "other"
     elif column.kind == "text" and column.is_list and (listed := _listed(resource, column)):
         column.options = allowed(listed, schema)
     elif column.kind == "text" and len(distinct) <= _MOST_CHOICES and not column.is_list:
         column.options = distinct
+
+
+def _is_an_id(column: Column) -> bool:
+    if column.kind == "number" and column.words == [singular(column.spoken)]:
+        return is_id(column.name) or string_kind(Hint(column.name)) in _NUMBERED
+    return is_id(column.name)
 
 
 def _kind(samples: list[Json], schema: dict[str, Json]) -> ColumnKind:

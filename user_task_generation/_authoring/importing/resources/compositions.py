@@ -5,14 +5,16 @@ from functools import partial
 from itertools import combinations
 
 from ...._core.task import Json
-from . import group_goals, record_goals
+from . import add_goals, group_goals, record_goals
+from .columns import RANGE_ENDS
 from .drafts import Draft, NoGoal
+from .labels import is_prose
 from .model import Column, Resource
 from .spelling import identifier
 from .wording import bounds_of, is_askable, is_grouping, is_settable
 
 _MOST_FIELDS, _MOST_GROUPINGS = 4, 3
-_BOUNDS = frozenset(["start", "end", "starts", "ends", "from", "to", "min", "max"])
+_BOUNDS = frozenset([*RANGE_ENDS, *RANGE_ENDS.values()])
 # Each kind's weight is roughly in proportion to how many different tasks it can make.
 _WEIGHTS = {"add": 6, "change": 3, "delete": 3, "ask": 3}
 _WEIGHTS |= dict.fromkeys(["count", "list", "change_all", "delete_all"], 1)
@@ -45,15 +47,21 @@ def _writers(resource: Resource) -> Iterator[tuple[str, Writer]]:
         if (is_settable(one) or one.target) and record_goals.writer_of(resource, one)
         if _BOUNDS.isdisjoint(one.words) and one.person_part not in ("first", "username")
     ]
-    changeable.sort(key=lambda one: (one.kind not in ("choice", "flag"), one.is_list))
+    changeable = _telling(changeable, resource)
+    changeable.sort(
+        key=lambda one: (one.kind not in ("choice", "flag"), one.is_list and not one.target)
+    )
     if resource.having("create"):
-        yield f"add {noun}", record_goals.add
+        yield f"add {noun}", add_goals.add
     for column in changeable[:_MOST_FIELDS]:
         yield f"change {noun} {column.name}", partial(record_goals.change, column=column)
     if resource.having("delete"):
         yield f"delete {noun}", record_goals.delete
     asked = [one for one in resource.plain_columns if is_askable(one) and one is not resource.label]
-    asked.sort(key=lambda one: one.words[-1:] in (["url"], ["href"]))
+    asked = _telling(asked, resource)
+    asked.sort(key=lambda one: one.words[-1:] in (["url"], ["href"]) or is_prose(one))
+    if resource.label and resource.having("create") and not asked[1:]:
+        asked.append(resource.key)
     for column in asked[:_MOST_FIELDS]:
         yield f"ask {noun} {column.name}", partial(record_goals.ask, column=column)
     for columns in _groupings(resource):
@@ -65,6 +73,11 @@ def _writers(resource: Resource) -> Iterator[tuple[str, Writer]]:
             yield f"change {table} by {by}", write
         if resource.having("delete"):
             yield f"delete {table} by {by}", partial(group_goals.delete_all, columns=columns)
+
+
+def _telling(columns: list[Column], resource: Resource) -> list[Column]:
+    """Those whose values mean something, unless there are no others."""
+    return [one for one in columns if not one.is_vague or one is resource.label] or columns
 
 
 def _groupings(resource: Resource) -> list[list[Column]]:

@@ -1,6 +1,6 @@
 """A composition that is being built: its picks, and the lookups that find what they pick."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ...._core.task import Json
@@ -8,7 +8,7 @@ from ..definition import Origin
 from ..grammar import Action
 from ..phrases import literal
 from ..values import field_of
-from .labels import is_part
+from .labels import is_part, own_name
 from .lists import (
     blocking_filters,
     covers,
@@ -34,12 +34,13 @@ class NoGoal(Exception):
 class Sought(NamedTuple):
     """A record that a goal names. `name` is none in the scenario if there is no such record.
 
-    `value` is an expression for the name or the id that the goal gives.
+    `value` is an expression for what the goal gives: the record's `handle`, its name or its id.
     """
 
     name: str
     words: str
     value: str
+    handle: Column
 
 
 class Draft:
@@ -127,7 +128,7 @@ class Draft:
             namesakes = f"{values_of(pool, handle)} | count_of({value})"
             self.scenario.append({"check": f"{namesakes} == 1"})
         self._look_up(resource, endpoint, handle, value)
-        return Sought(name, _naming(resource, handle, value) + place, value)
+        return Sought(name, _naming(resource, handle, value) + place, value, handle)
 
     def sought(self, resource: Resource, unsaid: Column | None = None) -> Sought:
         """Pick a name or an id that a record may have, and look it up.
@@ -150,11 +151,12 @@ class Draft:
         words = _naming(resource, handle, value) + place
         marks = [one for one in resource.plain_columns if is_grouping(one) and not one.target]
         marks = [one for one in resource.plain_columns if is_part(one, "first")] + marks
+        marks = [one for one in marks if not one.is_hidden]
         mark = next((one for one in marks if not one.is_list and one not in (handle, unsaid)), None)
         if mark and handle is not resource.key and not resource.referrers:
             told = condition_words(mark, member(name, mark.name))
             words += f"{{% if {found} | length > 1 %}} (the one {told}){{% endif %}}"
-        return Sought(name, words, value)
+        return Sought(name, words, value, handle)
 
     def finder(self, resource: Resource) -> tuple[Column, Endpoint]:
         """What the goal calls a record by, and the operation that finds it by that."""
@@ -258,16 +260,23 @@ class Draft:
             is_key = record and one.own_name == resource.key.name
             if one.required:
                 given.append((one, key if is_key else constant(_any_value(one))))
-        mappings = {one.name: tag(value) for one, value in given if not one.wrapper}
-        if wrapped := [(one, value) for one, value in given if one.wrapper]:
-            body = object_of((one.name, value) for one, value in wrapped)
-            mappings[wrapped[0][0].wrapper] = tag(body)
+        mappings = {
+            name: tag(value)
+            for name, value in _nested([((*one.wrappers, one.name), value) for one, value in given])
+        }
         step: dict[str, Json] = {"primitive_operation": endpoint.name}
         return step | {"argument_mappings": mappings} if mappings else step
 
     def composition(self, goals: list[str], tags: list[str], **rest: Json) -> dict[str, Json]:
         whole = {"tags": tags, "scenario": self.scenario, "where": self.where, "goals": goals}
         return {key: one for key, one in (whole | {"steps": self.steps} | rest).items() if one}
+
+
+def _nested(values: Sequence[tuple[tuple[str, ...], str]]) -> Iterator[tuple[str, str]]:
+    """From expressions by their paths, the members of one object that holds them all."""
+    for name in dict.fromkeys(path[0] for path, _ in values):
+        inner = [(path[1:], value) for path, value in values if path[0] == name]
+        yield name, object_of(_nested(inner)) if inner[0][0] else inner[0][1]
 
 
 def place_word(parent: Resource) -> str:
@@ -278,17 +287,16 @@ def _naming(resource: Resource, handle: Column, value: str) -> str:
     if handle.kind == "number":
         return f"{resource.noun} {tag(value)}"
     quoted = tag(f"{value} | quote")
-    own = " ".join(handle.words).removeprefix(f"{resource.noun} ")
-    if handle is resource.label and own in _OWN_NAMES:
+    if handle is resource.label and own_name(resource, handle) in _OWN_NAMES:
         return f"the {resource.noun} {quoted}"
-    return f"the {resource.noun} with the {handle.spoken} {quoted}"
+    return f"the {resource.noun} with the {own_name(resource, handle)} {quoted}"
 
 
 def _as_argument(given: Input, column: Column, value: str) -> str:
     kind = given.schema.get("type")
     if kind == "array":
         return f"[{value}]"
-    is_text = column.schema.get("type", "string") in ("string", "array", "object")
+    is_text = column.stored_type in ("string", "array", "object", None)
     return f"{value} | string | lower" if kind == "string" and not is_text else value
 
 

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...._core.task import Json
+from ..grammar import plural_of
 from .drafts import Draft, NoGoal, place_word
+from .labels import own_name
 from .model import Column, Resource
 from .record_goals import changing, is_unused, new_value
-from .spelling import member, options_name, plural_of, tag, values_of
+from .spelling import held_keys, member, options_name, tag, values_of
 from .tables import has_listed_options
 from .wording import bound_words, bounds_of, condition_words, field_words, flag_words, value_words
 
@@ -38,12 +40,14 @@ def _group(draft: Draft, resource: Resource, columns: Sequence[Column]) -> _Grou
             tests.append(f"{held} < {value}")
             continue
         if target := column.target:
-            other = draft.existing(target, values_of(resource.table, column))
+            other = draft.existing(target, held_keys(resource.table, column))
             value = known[column] = member(other.name, target.key.name)
             routes = [route for route, one in resource.scopes.items() if one is column]
             draft.scopes |= dict.fromkeys(routes, value)
-            if column.spoken == target.noun:
-                words += f" {place_word(target) if routes else 'for'} {other.words}"
+            if column.is_list:
+                clauses.append(f"whose {column.spoken} include {other.words}")
+            elif column.spoken == target.noun:
+                words += f" {place_word(target)} {other.words}"
             else:
                 clauses.append(f"whose {column.spoken} is {other.words}")
             if routes:
@@ -61,7 +65,7 @@ def _group(draft: Draft, resource: Resource, columns: Sequence[Column]) -> _Grou
         resource, nearer if nearer.scopes.keys() <= draft.scopes.keys() else endpoint, known
     )
     clauses.sort(key=lambda clause: clause.startswith("whose"))
-    joint = " and " if all(one.startswith("whose") for one in clauses) else " "
+    joint = " " if len({one.startswith("whose") for one in clauses}) > 1 else " and "
     # After the parent, a clause could be read as being about the parent.
     return _Group(name, f" {joint.join(clauses)}".rstrip() + words)
 
@@ -83,7 +87,7 @@ def count(draft: Draft, resource: Resource, columns: Sequence[Column]) -> dict[s
 def name_all(draft: Draft, resource: Resource, columns: Sequence[Column]) -> dict[str, Json]:
     name, words = _group(draft, resource, columns)
     label, nouns = resource.label or resource.key, plural_of(resource.noun)
-    answer, labels = values_of(name, label), plural_of(label.spoken)
+    answer, labels = values_of(name, label), plural_of(own_name(resource, label))
     draft.where.append(f"1 < {name} | length <= {_MOST_NAMED}")
     draft.where.append(f"{answer} | unique | length == {name} | length")
     goals = [

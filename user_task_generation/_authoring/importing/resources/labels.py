@@ -2,10 +2,11 @@
 
 from contextlib import suppress
 from functools import cache
-from itertools import product
+from itertools import dropwhile, product
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
+from uuid import UUID
 
 from ...._core.json_schema import compile_schema
 from ...._core.problems import TaskgenError
@@ -13,9 +14,10 @@ from ...._core.task import Json
 from ....argument_value_generator._builtin import ParameterError
 from ....argument_value_generator._schema_kinds import Hint, string_kind
 from ...names import words_of
-from ..values import draws
-from .linking import is_id
+from ..grammar import spoken
+from ..values import PEOPLE, draws
 from .model import Column, Resource
+from .spelling import is_id
 
 MOST_OPTIONS = 60
 _PERSON_PARTS = {
@@ -28,6 +30,9 @@ _PERSON_PARTS = {
 _PART_OF = {name: part for part, names in _PERSON_PARTS.items() for name in names.split(",")}
 # How each part is written, given the two names in lower case.
 _PERSON_TEXTS = {"name": "{0} {1}", "username": "{0}.{1}", "email": "{0}.{1}@example.com"}
+# Each with the endings that make a near miss.
+_KINDS_WITH_NAMES = {"company": ["Ltd", "Group"], "product": ["XL", "set"]}
+_KINDS_WITH_NAMES |= {"city": [""], "state": [""], "country": [""]}
 _LABELS = "name,title,subject,display name,full name,summary,label,username,email".split(",")
 
 
@@ -46,6 +51,10 @@ def _name_lists() -> dict[str, NameList]:
     return lists
 
 
+def name_list(name: str) -> NameList:
+    return _name_lists()[name]
+
+
 def names_for(noun: str) -> NameList | None:
     lists = _name_lists()
     return lists.get(noun) or lists.get(noun.rpartition(" ")[2])
@@ -56,6 +65,21 @@ def is_part(column: Column, part: str) -> bool:
     return _PART_OF.get(" ".join(column.words)) == part
 
 
+def is_prose(column: Column) -> bool:
+    """Whether it is free text about the record, such as a description."""
+    is_free = column.schema.get("type") == "string" and not column.schema.keys() & {
+        "enum",
+        "format",
+    }
+    return is_free and string_kind(Hint("".join(column.words[-1:]))) == "sentence"
+
+
+def own_name(resource: Resource, column: Column) -> str:
+    """Without the noun, so that the `item_name` of a menu item is its "name"."""
+    noun = words_of(resource.noun)
+    return spoken([*dropwhile(noun.__contains__, column.words[:-1]), *column.words[-1:]])
+
+
 def allowed(values: list[Json], schema: dict[str, Json]) -> list[Json]:
     fault = compile_schema(schema)
     return [one for one in values if not fault(one)]
@@ -64,13 +88,14 @@ def allowed(values: list[Json], schema: dict[str, Json]) -> list[Json]:
 def add_labels(resource: Resource, number: int) -> None:
     """Choose the label, and list its values and the key's. `number` keeps tables' ids apart."""
     texts = {
-        " ".join(one.words).removeprefix(f"{resource.noun} "): one
+        own_name(resource, one): one
         for one in resource.columns.values()
-        if one.kind == "text" and not (one.is_list or one.target)
+        if one.kind == "text" and not (one.is_list or one.target or one.is_hidden)
         if one not in resource.scopes.values()
     }
     parts = {one: _PART_OF[name] for name, one in texts.items() if name in _PART_OF}
-    is_person = string_kind(Hint(resource.noun)) in ("person", "username")
+    last = resource.noun.split()[-1]
+    is_person = last in PEOPLE or string_kind(Hint(last)) in ("person", "username")
     if is_person or {"first", "last", "username"} & {*parts.values()}:
         for column, part in parts.items():
             if allowed([_person_text(part, "ada", "brook")], column.schema):
@@ -83,7 +108,7 @@ def add_labels(resource: Resource, number: int) -> None:
     label = label or next((one for one in texts.values() if names_a_person(one)), None)
     if label and label is not key and not key.person_part:
         label.options = _labels(resource.noun, label)
-        resource.label = label if len(label.options) >= MOST_OPTIONS // 5 else None
+        resource.label = label if len(label.options) >= MOST_OPTIONS // 10 else None
     if not (key.person_part or (resource.label and resource.label.person_part)):
         for column in parts:
             column.person_part = ""
@@ -125,20 +150,36 @@ def _person_text(part: str, first: str, last: str) -> str:
 
 def _labels(noun: str, column: Column) -> list[Json]:
     if part := column.person_part or "name" * names_a_person(column):
-        pairs = list(product(_name_lists()["first"].names, _name_lists()["last"].names))
+        pairs = list(product(name_list("first").names, name_list("last").names))
         people = Random(noun).sample(pairs, MOST_OPTIONS)
         return allowed([_person_text(part, *one) for one in people], column.schema)
     if is_part(column, "last"):
-        return allowed(_name_lists()["surname"].names, column.schema)
-    drawn = _distinct(_drawn(column.schema, f"{noun} {' '.join(column.words[-1:])}: the {noun}"))
-    if string_kind(Hint(f"{noun} name", within=noun)) == "title" and "email" not in column.words:
-        drawn = _distinct(_drawn(column.schema, "title"))
-    listed = None if {"email", "username"} & {*column.words} else names_for(noun)
-    endings, names = listed or NameList(["2", "(old)"], drawn[: MOST_OPTIONS * 3 // 4])
+        return allowed(name_list("surname").names, column.schema)
+    if {"email", "username"} & {*column.words}:
+        return _distinct(_drawn(column.schema, column.name))[:MOST_OPTIONS]
+    found = names_for(noun) or _of_its_kind(noun)
+    column.is_vague = not found
+    endings, names = found or _general_names(noun)
     near = [f"{name} {endings[at % len(endings)]}".strip() for at, name in enumerate(names)]
     fitting = allowed([*names, *near[: len(names) // 2]], column.schema)
-    is_free = len(fitting) > len(names) and "email" not in column.words
-    return _distinct(fitting if is_free else drawn)[:MOST_OPTIONS]
+    if len(fitting) < len(names) // 2:
+        fitting = _drawn(column.schema, f"{noun} {' '.join(column.words[-1:])}: the {noun}")
+    return _distinct(fitting)[:MOST_OPTIONS]
+
+
+def _of_its_kind(noun: str) -> NameList | None:
+    """Where a generator knows many of them, such as companies, products or countries."""
+    kind = string_kind(Hint(noun.split()[-1]))
+    if kind not in _KINDS_WITH_NAMES:
+        return None
+    names = _distinct(_drawn({"type": "string"}, noun.split()[-1]))[: MOST_OPTIONS * 3 // 4]
+    return NameList(_KINDS_WITH_NAMES[kind], names)
+
+
+def _general_names(noun: str) -> NameList:
+    """Such as "Riverside Bank", which may be the name of almost anything."""
+    last = noun.split()[-1].title()
+    return NameList(["2", "(old)"], [f"{one} {last}" for one in name_list("place").names])
 
 
 def _keys(resource: Resource, number: int) -> list[Json]:
@@ -147,9 +188,12 @@ def _keys(resource: Resource, number: int) -> list[Json]:
     numbers = list(range(first, first + MOST_OPTIONS))
     candidates: list[list[Json]] = [numbers, list(range(1, MOST_OPTIONS + 1))]
     if key.kind == "text":
-        prefix = words_of(resource.noun)[-1][:3]
-        is_plain = not key.schema.keys() & {"format", "enum"} and "uuid" not in key.words
+        prefix = words_of(resource.noun)[-1]
+        is_plain = not key.schema.keys() & {"format", "enum"}
         candidates = [[f"{prefix}_{one}" for one in numbers]] if is_plain else []
+        if key.schema.get("format") == "uuid" or "uuid" in key.words:
+            bits = Random(number).getrandbits
+            candidates = [[str(UUID(int=bits(128), version=4)) for _ in numbers]]
         if not is_id(key.name) and string_kind(Hint(key.name)) in ("email", "hostname"):
             candidates = []
     for values in candidates:

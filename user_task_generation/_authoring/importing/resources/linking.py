@@ -1,13 +1,12 @@
 """Working out each resource's key and columns, and its references to the others."""
 
-from collections.abc import Iterable, Iterator
-
 from ...._core.task import Json
 from ...names import words_of
-from .model import Column, Endpoint, Input, Resource, Role, Route
-from .spelling import identifier, plural_of
+from ..grammar import plural_of
+from .model import IDS, Column, Endpoint, Input, Resource, Role, Route
+from .references import add_references
+from .spelling import identifier, is_id, same_name
 
-_IDS = ("id", "uuid", "guid", "gid", "uid", "sid")
 _WRITES: tuple[Role, ...] = ("create", "replace", "update")
 _MOST_READ_ONLY = 16
 
@@ -18,27 +17,14 @@ def linked(found: list[Resource]) -> list[Resource]:
     by_route = {route: one for one in resources for route in one.routes}
     for one in resources:
         _add_scopes(one, by_route)
-    for one in resources:
-        _add_references(one, resources)
+    add_references(resources)
     ordered: list[Resource] = []
     for one in resources:
         if one.having(*_WRITES, "delete"):
             _place(one, ordered, ())
     for one in ordered:
         _name(one, ordered)
-        for column in one.columns.values():
-            if column.target:
-                column.target.referrers.append((one, column))
     return ordered
-
-
-def is_id(name: str) -> bool:
-    return "".join(words_of(name)[-1:]).removesuffix("s") in _IDS
-
-
-def same_name(wanted: str, names: Iterable[str]) -> str | None:
-    spelled = "".join(words_of(wanted))
-    return next((one for one in names if "".join(words_of(one)) == spelled), None)
 
 
 def _add_columns(resource: Resource) -> bool:
@@ -68,6 +54,9 @@ def _add_columns(resource: Resource) -> bool:
         for one in kept
         if one != name and "." not in one
     }
+    for column in resource.plain_columns:
+        column.is_written = column.name in written
+        column.is_hidden = column.name not in known or known[column.name].get("writeOnly") is True
     for endpoint in resource.endpoints:
         endpoint.fields = {k: one for k, one in endpoint.fields.items() if k in resource.columns}
     resource.makes_keys = not any(name in one.fields for one in resource.having("create"))
@@ -85,7 +74,7 @@ def _with_choices(written: dict[str, Json], read: dict[str, Json]) -> dict[str, 
 
 
 def _key_name(resource: Resource, given: Input | None) -> str | None:
-    usual = [*_IDS[:1], f"{resource.noun} id", *_IDS[1:]]
+    usual = [*IDS[:1], f"{resource.noun} id", f"{resource.noun.split()[-1]} id", *IDS[1:]]
     if given is None:
         guesses = usual
     else:
@@ -102,10 +91,9 @@ def _add_fields(resource: Resource, endpoint: Endpoint) -> bool:
     if endpoint.role not in _WRITES:
         return True
     key, known = resource.key.name, resource.properties
-    body = [one for one in endpoint.inputs if one.place == "body"]
-    if any(one.own_name == "body" and "body" not in known for one in body):
+    if any(one.own_name == "body" and "body" not in known for one in endpoint.given):
         return False
-    for one in body or [one for one in endpoint.inputs if one.place == "query"]:
+    for one in endpoint.given:
         name = same_name(one.own_name, [key, *known])
         if name == key and endpoint.role != "create":
             endpoint.key = endpoint.key or one
@@ -114,7 +102,7 @@ def _add_fields(resource: Resource, endpoint: Endpoint) -> bool:
         elif name or one.place == "body":
             endpoint.fields[name or one.own_name] = one
     has_record = endpoint.role == "create" or endpoint.key is not None
-    return has_record and any(name in known for name in endpoint.fields)
+    return has_record and any(name in known or is_id(name) for name in endpoint.fields)
 
 
 def _add_scopes(resource: Resource, by_route: dict[Route, Resource]) -> None:
@@ -134,6 +122,7 @@ def _scope_column(resource: Resource, given: Input, parent: Resource | None) -> 
     guesses = [f"{parent.noun} {parent.key.name}", f"{parent.noun} id"] if parent else []
     if len(words_of(given.own_name)) > 1 or not parent:
         guesses.append(given.own_name)
+    guesses += [parent.noun] if parent else []
     name = next(filter(None, (same_name(one, free) for one in guesses)), None)
     name = name or identifier(guesses[0], resource.columns)
     schema = parent.key.schema if parent else given.schema
@@ -141,34 +130,12 @@ def _scope_column(resource: Resource, given: Input, parent: Resource | None) -> 
     return resource.columns[name]
 
 
-def _add_references(resource: Resource, resources: list[Resource]) -> None:
-    for column in resource.plain_columns:
-        targets = [one for one in _targets(column, resources) if one is not resource]
-        # Where two tables have one noun, the one under the same parents is meant.
-        targets = [one for one in targets if _own_scopes(one) <= resource.scopes.keys()]
-        if targets:
-            column.target = max(targets, key=lambda one: len(_own_scopes(one)))
-
-
-def _own_scopes(resource: Resource) -> set[Route]:
-    return set(min(resource.having("get", "list"), key=lambda one: len(one.scopes)).scopes)
-
-
-def _targets(column: Column, resources: list[Resource]) -> Iterator[Resource]:
-    for one in resources:
-        noun, kind = words_of(one.noun), column.schema.get("type", "")
-        endings = ([*noun, "id"], [*noun, *one.key.words], one.key.words * (len(one.key.words) > 1))
-        is_named = any(ending and column.words[-len(ending) :] == ending for ending in endings)
-        is_alike = {"number": "integer"}.get(kind, kind) == one.key.schema["type"]
-        if is_alike and "enum" not in column.schema and (is_named or column.words == noun):
-            yield one
-
-
 def _place(resource: Resource, ordered: list[Resource], waiting: tuple[Resource, ...]) -> None:
     """A table can refer only to earlier ones, so a reference that closes a cycle is dropped."""
     if resource in ordered:
         return
-    for column in [*resource.scopes.values(), *resource.plain_columns]:
+    inner = [one for column in resource.plain_columns for one in column.parts]
+    for column in [*resource.scopes.values(), *resource.plain_columns, *inner]:
         if column.target and _leads_to(column.target, (*waiting, resource)):
             column.target = None
         elif column.target:

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from ...._core.task import Json
 from ...names import words_of
 from ..grammar import singular
-from .linking import same_name
 from .model import EVERYTHING, Column, Endpoint, Input, ListFilter, Paging, Resource
 from .replies import items_of
-from .spelling import member
+from .spelling import member, same_name
 
 _PAGING = {
     "page": "page,page number,page num,page no,page index",
@@ -22,6 +21,7 @@ _SEARCHES = ("q", "query", "search", "keyword", "keywords", "term", "search term
 _TESTS = {"min": ">=", "gte": ">=", "since": ">=", "from": ">=", "gt": ">", "after": ">"}
 _TESTS |= {"max": "<=", "lte": "<=", "until": "<=", "to": "<=", "lt": "<", "before": "<"}
 _TESTS |= dict.fromkeys(["contains", "icontains", "like"], "contains")
+_EQUALS = ("filter", "eq", "exact", "iexact", "in")
 _PARTLY = re.compile(r"(?i)contain|partial|substring|search")
 _USUAL_SIZE, _LARGEST_SIZE = 20, 100
 
@@ -55,10 +55,11 @@ def passes(one: ListFilter, record: str, value: str) -> str:
     takes_list = one.given.schema.get("type") == "array"
     if column.is_list:
         names = " | map(attribute='name', default='')" * (column.kind == "named")
+        names = " | map('string')" if column.target else names
         held = f"({held} or []){names} | map('lower')"
         if takes_list:
-            return f"{held} | select('in', {value} | map('lower')) | length > 0"
-        return f"{value} | lower in {held}"
+            return f"{held} | select('in', {value} | map('string') | map('lower')) | length > 0"
+        return f"{value} | string | lower in {held}"
     if column.kind == "named":
         held = f"({member(held, 'name')} | default(''))"
     if one.test == "contains":
@@ -104,7 +105,7 @@ def covers(one: ListFilter) -> bool:
 
 
 def _type_of(column: Column) -> Json:
-    return "string" if column.kind == "named" else column.schema.get("type")
+    return "string" if column.kind == "named" else column.stored_type
 
 
 def _paging(inputs: list[Input]) -> Paging:
@@ -128,7 +129,7 @@ def _paging(inputs: list[Input]) -> Paging:
 
 
 def _filter(resource: Resource, given: Input) -> ListFilter | None:
-    words = [word for word in words_of(given.own_name) if word not in ("filter", "eq")]
+    words = [word for word in words_of(given.own_name) if word not in _EQUALS]
     tests = [(words, "==")]
     if words[1:]:
         tests += [(words[1:], _TESTS.get(words[0], "")), (words[:-1], _TESTS.get(words[-1], ""))]
@@ -152,12 +153,14 @@ def _suits(given: Input, column: Column, test: str) -> bool:
     kind, is_list = (items_of(given.schema) or given.schema).get("type"), "items" in given.schema
     if column.kind in ("other", "object") or kind in ("object", "array", None):
         return False
-    if column.kind == "named" or column.is_list:
+    if column.is_hidden or (column.target and test != "=="):
+        return False
+    if column.kind == "named" or (column.is_list and not column.target):
         is_worded = column.kind in ("named", "text", "choice") and kind == "string"
         return test == "==" and is_worded and not {"id", "ids"} & {*words_of(given.own_name)}
     if test == "==":
         is_id_as_text = kind == "string" and column.kind == "number" and not is_list
-        return is_id_as_text or kind == column.schema.get("type")
+        return is_id_as_text or kind == column.stored_type
     if test == "contains":
         return column.kind == "text" and kind == "string" and not is_list
     wanted = ("string",) if column.kind in ("date", "time") else ("integer", "number")

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from ...._core.task import Json
 from ...names import words_of
-from ..grammar import spoken
+from ..grammar import plural_of, spoken
 
 # A path's segments, with "{}" for each parameter.
 Route: TypeAlias = tuple[str, ...]
@@ -16,12 +16,14 @@ ColumnKind: TypeAlias = Literal[
 ]
 # What a filter on a status may take, to turn itself off.
 EVERYTHING = ("all", "any")
+IDS = ("id", "uuid", "guid", "gid", "uid", "sid")
 
 
 class Input(NamedTuple):
-    """An argument, or a property of the one argument (`wrapper`) that holds a request's body.
+    """An argument, or a property inside the one argument that holds a request's body.
 
-    `own_name` is its name in the request, where `name` may have been made distinct.
+    `own_name` is its name in the request, where `name` may have been made distinct. `wrappers` are
+    that argument's name, and then those of any other objects around it.
     """
 
     name: str
@@ -30,7 +32,7 @@ class Input(NamedTuple):
     schema: dict[str, Json]
     required: bool
     description: str = ""
-    wrapper: str = ""
+    wrappers: tuple[str, ...] = ()
 
 
 @dataclass(eq=False)
@@ -40,7 +42,12 @@ class Column:
     Attributes:
         kind: of its value, or of each item if `is_list`.
         options: its values, where they are few or are listed in the data file.
-        target: the resource whose key it holds.
+        target: the resource whose key it holds, or whose keys if `is_list`.
+        names_a_record: whether its name says that it refers to a record, even with no `target`.
+        is_written: whether a request can set it.
+        is_hidden: whether the replies leave it out.
+        is_vague: whether nothing says what it holds, so that its values mean nothing.
+        line: what each item is, if it is a list such as an order's lines.
         person_part: which part of the record's person it is, such as "email".
         repeats: the parent's column, if it is an object that only holds that key again.
     """
@@ -53,6 +60,11 @@ class Column:
     samples: list[Json] = field(default_factory=list)
     options: list[Json] = field(default_factory=list)
     target: "Resource | None" = None
+    names_a_record: bool = False
+    is_written: bool = False
+    is_hidden: bool = False
+    is_vague: bool = False
+    line: "Resource | None" = None
     person_part: str = ""
     repeats: "Column | None" = None
 
@@ -63,9 +75,38 @@ class Column:
     @property
     def spoken(self) -> str:
         words = self.words
-        is_id = self.target and words[1:] and words[-1] == "id"
+        is_id = self.target and words[1:] and words[-1].removesuffix("s") in IDS
+        if is_id and self.is_list:
+            return plural_of(spoken(words[:-1]))
         has_verb = self.kind == "flag" and words[1:] and words[0] == "is"
         return spoken(words[:-1] if is_id else words[1:] if has_verb else words) or "value"
+
+    @property
+    def parts(self) -> list["Column"]:
+        return self.line.plain_columns if self.line else []
+
+    @property
+    def is_confirmation(self) -> bool:
+        """Whether it only repeats a password."""
+        return "password" in self.words and any(
+            one.startswith(("confirm", "repeat")) or one == "2" for one in self.words
+        )
+
+    @property
+    def stored_type(self) -> Json:
+        return (self.target.key if self.target else self).schema.get("type")
+
+
+class Derived(NamedTuple):
+    """A field that no table stores, since it follows from `column`, a reference in `owner`.
+
+    `part` names the one field of the record referred to that it repeats.
+    """
+
+    owner: "Resource"
+    column: Column
+    schema: dict[str, Json]
+    part: str = ""
 
 
 class ListFilter(NamedTuple):
@@ -109,6 +150,12 @@ class Endpoint:
     paging: Paging = field(default_factory=Paging)
 
     @property
+    def given(self) -> list[Input]:
+        """The inputs that may be a record's fields: the body's, or else the query's."""
+        body = [one for one in self.inputs if one.place == "body"]
+        return body or [one for one in self.inputs if one.place == "query"]
+
+    @property
     def ignored(self) -> list[Input]:
         used = [self.key, *self.scopes.values(), *self.fields.values()]
         used += [self.paging.position, self.paging.size, *(one.given for one in self.filters)]
@@ -135,6 +182,7 @@ class Resource:
     table: str = ""
     key: Column = field(default_factory=lambda: Column("id", {}))
     columns: dict[str, Column] = field(default_factory=dict)
+    derived: dict[str, Derived] = field(default_factory=dict)
     scopes: dict[Route, Column] = field(default_factory=dict)
     label: Column | None = None
     makes_keys: bool = True
@@ -143,6 +191,11 @@ class Resource:
 
     def having(self, *roles: Role) -> list[Endpoint]:
         return [one for role in roles for one in self.endpoints if one.role == role]
+
+    def remove(self, column: Column) -> None:
+        del self.columns[column.name]
+        for one in self.endpoints:
+            one.fields.pop(column.name, None)
 
     @property
     def plain_columns(self) -> list[Column]:

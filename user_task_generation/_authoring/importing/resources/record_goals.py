@@ -1,88 +1,21 @@
-"""Compositions about one record: add it, change it, delete it, or ask about it."""
+"""Compositions about one record: change it, delete it, or ask about it."""
 
 from collections.abc import Mapping
 
 from ...._core.task import Json
-from .drafts import Draft, NoGoal, Sought
-from .labels import is_part, names_a_person, person_value
-from .model import Column, Endpoint, Resource
-from .spelling import member, options_name, repeated_key, tag, values_of
+from .drafts import Draft, NoGoal, Sought, place_word
+from .labels import is_part, names_a_person, own_name
+from .model import Column, Endpoint, Input, Resource
+from .references import handles
+from .spelling import constant, held_keys, member, options_name, tag, values_of
 from .tables import has_listed_options
+from .views import in_form
 from .wording import (
     field_words,
     flag_words,
     is_sayable,
-    is_settable,
-    series,
-    setting_words,
     value_words,
-    with_article,
 )
-
-_OPTIONAL_GIVEN = 3
-
-
-def add(draft: Draft, resource: Resource) -> dict[str, Json]:
-    endpoint = max(resource.having("create"), key=lambda one: len(one.scopes))
-    place = draft.settle_scopes(resource, endpoint)
-    known = resource.label or resource.key
-    values: dict[Column, str] = {}
-    parts, sought = [], None
-    for column in _given_to_a_new_record(resource, endpoint):
-        if column.repeats:
-            route = next(key for key, one in resource.scopes.items() if one is column.repeats)
-            if route not in draft.scopes:
-                raise NoGoal(f'nothing gives "{column.name}"')
-            values[column] = repeated_key(column, draft.scopes[route])
-            continue
-        if column.target:
-            record = draft.existing(column.target) if sought else draft.sought(column.target)
-            sought = sought or record
-            values[column] = member(record.name, column.target.key.name)
-            if column.spoken == column.target.noun and not place:
-                place = f" for {record.words}"
-            else:
-                parts.append(f"{record.words} as its {column.spoken}")
-            continue
-        if column.person_part and column is not known and known in values:
-            value = person_value(resource, column, values[known])
-            values[column] = draft.let(f"new {column.name}", value)
-        else:
-            values[column] = new_value(draft, resource, column)
-        parts.append(setting_words(column, values[column]))
-    stored = [(endpoint.fields[column.name], value) for column, value in values.items()]
-    draft.steps.append(draft.call(resource, endpoint, values=stored))
-    noun, details = resource.noun, series(parts)
-    having = f" with {details}" * bool(parts)
-    comma = "," * bool(place and parts)
-    goals = [
-        f"Add {with_article(noun)}{place}{comma}{having}.",
-        f"Please create a new {noun}{place}{comma}{having}.",
-        f"I need a new {noun}{place}." + f" It should have {details}." * bool(parts),
-        f"Could you enter {with_article(noun)}{place}{comma}{having}?",
-    ]
-    closing = f"I've added the {noun}{place}{comma}{having}."
-    return draft.composition(goals, [resource.table, "add"], closing=closing, **_refusal(sought))
-
-
-def _given_to_a_new_record(resource: Resource, endpoint: Endpoint) -> list[Column]:
-    needed: list[Column] = []
-    others = []
-    for name, given in endpoint.fields.items():
-        column = resource.columns[name]
-        is_central = column in (resource.key, resource.label) or column.person_part
-        if (
-            given.required
-            or is_central
-            or (column.target and not any(one.target for one in needed))
-        ):
-            needed.append(column)
-        elif is_settable(column):
-            others.append(column)
-    # A status is what an agent would be most tempted to fill in unasked.
-    others.sort(key=lambda one: (one.kind != "choice", one.kind == "flag", one.is_list))
-    first = resource.label or resource.key
-    return sorted(needed, key=lambda one: one is not first) + others[:_OPTIONAL_GIVEN]
 
 
 def new_value(draft: Draft, resource: Resource, column: Column) -> str:
@@ -92,6 +25,8 @@ def new_value(draft: Draft, resource: Resource, column: Column) -> str:
         column is resource.label and names_a_person(column) and not is_part(column, "last")
     ):
         return draft.pick(name, f"{options} | reject('in', {values_of(resource.table, column)})")
+    if column.names_a_record:
+        raise NoGoal(f'a goal would have to give "{column.name}", and its record is not known')
     is_plain = all(isinstance(one, str | int) for one in column.samples)
     if not column.value_func or not (is_sayable(column) or column.kind == "object" or is_plain):
         raise NoGoal(f'a goal would have to give "{column.name}", which is hard to put in words')
@@ -107,9 +42,24 @@ def new_value(draft: Draft, resource: Resource, column: Column) -> str:
     return value
 
 
+def argument(endpoint: Endpoint, column: Column, value: str) -> tuple[Input, str]:
+    """The input that stores the column, and what to send for that stored value."""
+    given = endpoint.fields[column.name]
+    return given, in_form(column, given.schema, value, lambda one: one.table)
+
+
 def writer_of(resource: Resource, column: Column) -> Endpoint | None:
     """The simplest operation that changes the column."""
-    able = [one for one in resource.having("update", "replace") if column.name in one.fields]
+    able = [
+        one
+        for one in resource.having("update", "replace")
+        if column.name in one.fields
+        # An agent can't send back a value that it was never shown.
+        if not any(
+            given.required and resource.columns[name].is_hidden and name != column.name
+            for name, given in one.fields.items()
+        )
+    ]
     return next(iter(able), None)
 
 
@@ -121,13 +71,15 @@ def changing(draft: Draft, resource: Resource, record: str, new: Mapping[Column,
     for name, given in endpoint.fields.items():
         column = resource.columns[name]
         is_kept = endpoint.role == "replace" and bool(column.value_func or column.target)
-        if column in new or given.required or is_kept:
-            values.append((given, new.get(column) or member(record, name)))
+        if column in new or given.required or (is_kept and not column.is_hidden):
+            values.append(argument(endpoint, column, new.get(column) or member(record, name)))
     return draft.call(resource, endpoint, record=record, values=values)
 
 
 def change(draft: Draft, resource: Resource, column: Column) -> dict[str, Json]:
     record = draft.sought(resource)
+    if column.target and column.is_list:
+        return _add_to_list(draft, resource, record, column)
     it, field, questions = record.words, field_words(column), {}
     if target := column.target:
         other = draft.existing(target)
@@ -135,7 +87,7 @@ def change(draft: Draft, resource: Resource, column: Column) -> dict[str, Json]:
     else:
         value = new_value(draft, resource, column)
         said = value_words(column, value)
-    draft.where.append(f"not {record.name} or {member(record.name, column.name)} != {value}")
+    draft.where.append(_is_new(record, column, value))
     if column is resource.label:
         draft.where.append(f"{value} != {record.value}")
     draft.steps.append(changing(draft, resource, record.name, {column: value}))
@@ -144,23 +96,56 @@ def change(draft: Draft, resource: Resource, column: Column) -> dict[str, Json]:
     if column.kind == "flag" and (state := flag_words(column, value)):
         goals = [f"Mark {it} as {state}.", f"Could you mark {it} as {state}?", goals[0]]
         closing = f"I've marked {it} as {state}."
+    elif target and column.spoken in target.noun and place_word(target) == "in":
+        goals = [f"Move {it} to {said}.", f"Could you move {it} over to {said}?"]
+        closing = f"I've moved {it} to {said}."
+    elif target and column.spoken in target.noun:
+        goals = [f"Switch {it} to {said}.", f"Please reassign {it} to {said}."]
+        closing = f"I've switched {it} to {said}."
+    elif target:
+        goals = [f"Make {said} {field} of {it}.", goals[1]]
     elif column.is_list:
         goals = [
             f"Replace {field} of {it} with {said}.",
             f"For {it}, {field} should be just {said}. Please update it.",
         ]
-    elif column.kind != "flag" and not target:
+    elif column.kind != "flag":
         told = f"{{% if {value} is defined %}}"
         goals += [
             f"Change {field} of {it}{told} to {said}{{% endif %}}.",
             f"We have the wrong {column.spoken} for {it}. "
             f"{told}It should be {said}.{{% else %}}Can you correct it?{{% endif %}}",
         ]
-        if column is resource.label and column.words in (["name"], ["title"]):
+        if column is resource.label and own_name(resource, column) in ("name", "title"):
             goals[-1] = f"Please rename {it}{told} to {said}{{% endif %}}."
         questions = {value: f"What should the new {column.spoken} be?"}
     tags = [resource.table, "change"]
-    return draft.composition(goals, tags, questions=questions, closing=closing, **_refusal(record))
+    return draft.composition(goals, tags, questions=questions, closing=closing, **refusal(record))
+
+
+def _is_new(record: Sought, column: Column, value: str) -> str:
+    """An expression: whether the record doesn't have the value yet."""
+    held = member(record.name, column.name)
+    if column.kind not in ("flag", "choice") or column.is_list:
+        return f"not {record.name} or {held} != {value}"
+    # With few values this drops many drafts, so a missing record is taken to have one too.
+    # Otherwise refusals would be much of what is left.
+    some = f"{constant(column.options)}[{record.value} | string | length % {len(column.options)}]"
+    return f"({held} if {record.name} else {some}) != {value}"
+
+
+def _add_to_list(
+    draft: Draft, resource: Resource, record: Sought, column: Column
+) -> dict[str, Json]:
+    assert column.target
+    other, held = draft.existing(column.target), member(record.name, column.name)
+    key = member(other.name, column.target.key.name)
+    draft.where.append(f"not {record.name} or {key} not in {held}")
+    draft.steps.append(changing(draft, resource, record.name, {column: f"{held} + [{key}]"}))
+    added = f"{other.words} to the {column.spoken} of {record.words}"
+    goals = [f"Add {added}.", f"Could you add {added}? Keep the others."]
+    closing = f"I've added {added}."
+    return draft.composition(goals, [resource.table, "change"], closing=closing, **refusal(record))
 
 
 def delete(draft: Draft, resource: Resource) -> dict[str, Json]:
@@ -177,21 +162,25 @@ def delete(draft: Draft, resource: Resource) -> dict[str, Json]:
         f"I entered {it} by mistake. Please delete the record.",
     ]
     closing = f"I've deleted {it}."
-    return draft.composition(goals, [resource.table, "delete"], closing=closing, **_refusal(record))
+    return draft.composition(goals, [resource.table, "delete"], closing=closing, **refusal(record))
 
 
 def is_unused(resource: Resource, record: str) -> str:
     """An expression: whether no other record refers to it."""
     key = member(record, resource.key.name)
     return " and ".join(
-        f"{key} not in {values_of(other.table, column)}" for other, column in resource.referrers
+        f"{key} not in {held_keys(other.table, column)}" for other, column in resource.referrers
     )
 
 
 def ask(draft: Draft, resource: Resource, column: Column) -> dict[str, Json]:
     record = draft.sought(resource, unsaid=column)
     it, field, answer = record.words, column.spoken, member(record.name, column.name)
-    if column.kind == "named":
+    if column is resource.key and record.handle is column:
+        raise NoGoal("its goal would give the answer")
+    if column.target:
+        answer, field = _name_of_target(draft, resource, record, column)
+    elif column.kind == "named":
         answer = f"{answer} | map(attribute='name')" if column.is_list else f"{answer}.name"
     form = " Give it as YYYY-MM-DD." * (column.kind == "date")
     form = form or f" Just the name{'s' * column.is_list}, please." * (column.kind == "named")
@@ -200,14 +189,37 @@ def ask(draft: Draft, resource: Resource, column: Column) -> dict[str, Json]:
         f"What {verb} the {field} of {it}?{form}",
         f"Can you look up {it} and tell me the {field}?{form}",
         f"I need to know the {field} of {it}.{form}",
-        f"Please check what {field} we have on record for {it}.{form}",
     ]
+    if not column.target:
+        goals.append(f"Please check what {field} we have on record for {it}.{form}")
     closing = f"For {it}, the {field} {verb} {tag('answer')}."
     tags = [resource.table, "ask"]
-    return draft.composition(goals, tags, answer=answer, closing=closing, **_refusal(record))
+    return draft.composition(goals, tags, answer=answer, closing=closing, **refusal(record))
 
 
-def _refusal(record: Sought | None) -> dict[str, Json]:
+def _name_of_target(
+    draft: Draft, resource: Resource, record: Sought, column: Column
+) -> tuple[str, str]:
+    """The label of the record that the column refers to, and the words for that."""
+    target, key = column.target, member(record.name, column.name)
+    assert target and target.label
+    if target.label not in handles(target, resource.properties.get(column.name, {})):
+        _look_up(draft, target, key, record)
+    words = f"{own_name(target, target.label)} of the {column.spoken}"
+    return member(f"{target.table}[{key}]", target.label.name), words
+
+
+def _look_up(draft: Draft, target: Resource, key: str, referrer: Sought) -> None:
+    if getter := next((one for one in target.having("get") if not one.scopes), None):
+        step = draft.call(target, getter, key=key)
+        draft.steps.append({"if": referrer.name, "steps": [step]})
+    elif (lister := draft.lister(target, [])) and not lister.scopes:
+        draft.list_all(target, lister, {})
+    else:
+        raise NoGoal(f"no operation is sure to find a record of {target.table}")
+
+
+def refusal(record: Sought | None) -> dict[str, Json]:
     if record is None:
         return {}
     closing = f"I couldn't find {record.words}, so I can't do that. Nothing was changed."

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 
 from ...._core.task import Json
 from ...names import words_of
-from ..grammar import singular
+from ..grammar import plural_of
 from ..schemas import merged, with_definitions
 from .spelling import constant, object_of
 
 _WRAPPERS = ("data", "result", "results", "item", "items", "record", "records", "value", "content")
 _DEEPEST = 2
+# JSON:API holds a record's fields here, beside its id.
+ATTRIBUTES = "attributes"
 _FACTS = {
     "total": "total,count,total count,total items,total results,total elements,total size,"
     "total records,total entries",
@@ -55,7 +57,9 @@ def items_of(schema: dict[str, Json]) -> dict[str, Json]:
 
 def is_wrapper(name: str, noun: str) -> bool:
     words = words_of(name)
-    return name.lower() in _WRAPPERS or [*map(singular, words[-1:])] == words_of(noun)[-1:]
+    return name.lower() in _WRAPPERS or any(
+        word in (last, plural_of(last)) for word in words[-1:] for last in words_of(noun)[-1:]
+    )
 
 
 def list_in(reply: dict[str, Json], noun: str, depth: int = 0) -> tuple[str, ...] | None:
@@ -78,6 +82,25 @@ def record_in(reply: dict[str, Json], noun: str) -> tuple[str, ...]:
         if is_wrapper(name, noun) and part.get("properties"):
             return (name, *record_in(part, noun)) if "$defs" not in part else (name,)
     return ()
+
+
+def record_schema(reply: dict[str, Json], noun: str, *, is_list: bool) -> dict[str, Json]:
+    if is_list:
+        return items_of(schema_at(reply, list_in(reply, noun) or ()))
+    return schema_at(reply, record_in(reply, noun))
+
+
+def has_attributes(record: dict[str, Json]) -> bool:
+    parts = properties_of(record)
+    is_bare = parts.keys() <= {"id", "type", ATTRIBUTES, "relationships", "links", "meta"}
+    return is_bare and bool(parts.get(ATTRIBUTES, {}).get("properties"))
+
+
+def fields_of(record: dict[str, Json]) -> dict[str, dict[str, Json]]:
+    parts = properties_of(record)
+    if not has_attributes(record):
+        return parts
+    return {"id": parts.get("id", {"type": "string"})} | properties_of(parts[ATTRIBUTES])
 
 
 def schema_at(reply: dict[str, Json], path: tuple[str, ...]) -> dict[str, Json]:

@@ -1,14 +1,25 @@
 """Grouping operations into resources, by their paths and methods."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from ...._core.task import Json
 from ...names import words_of
 from ..definition import Definition, Origin
-from ..grammar import action_of, is_verb, singular, spoken
+from ..grammar import action_of, is_verb
 from .model import Endpoint, Input, Resource, Role, Route
-from .replies import is_wrapper, items_of, list_in, opened, properties_of, record_in, schema_at
+from .paths import PARAMETER, RestPath, nouns_of, rest_path
+from .replies import (
+    ATTRIBUTES,
+    fields_of,
+    has_attributes,
+    is_wrapper,
+    items_of,
+    list_in,
+    opened,
+    properties_of,
+    record_schema,
+)
 
 _ON_A_RECORD: dict[str, Role] = {
     "get": "get",
@@ -27,57 +38,32 @@ _PARTIAL = re.compile(
     r"(?i)partial|\bonly (?:the )?(?:\w+ ){0,3}(?:provided|specified|given|supplied|passed)"
     r"|(?:left|remains?|stays?) unchanged"
 )
-_PARAMETER = "{}"
-
-
-def has_collections(definitions: Iterable[Definition]) -> bool:
-    """Whether the paths alone show a collection that can be both read and written."""
-    methods: dict[Route, set[str]] = {}
-    for one in definitions:
-        route = _route(one.path)[0]
-        methods.setdefault(_collection(route), set()).add(one.method)
-    return any("get" in found and found & {"post", "delete"} for found in methods.values())
 
 
 def find_resources(
-    definitions: Iterable[Definition], operations: Mapping[str, Json]
+    definitions: Sequence[Definition], operations: Mapping[str, Json]
 ) -> list[Resource]:
     """The collections that can be read. `operations` has each one's imported arguments."""
+    keyed = {path.collection for path in map(rest_path, definitions) if path.is_keyed}
+    nouns = nouns_of(definitions)
     groups: dict[Route, list[Endpoint]] = {}
     for one in definitions:
-        if endpoint := _endpoint(one, operations[one.name].get("arguments", ())):
+        if endpoint := _endpoint(one, operations[one.name].get("arguments", ()), keyed, nouns):
             groups.setdefault(endpoint.route, []).append(endpoint)
     found: dict[Route, Resource] = {}
     # Those with a path to one record come first, since the others may only be views of them.
     for route in sorted(groups, key=lambda one: (not _has_keys(groups[one]), len(one))):
-        endpoints, noun = groups[route], _noun(route)
+        endpoints, noun = groups[route], nouns[route[-1]]
         resource = Resource(noun, [route], endpoints, _record_of(endpoints, noun))
         if whole := _same_records(resource, found):
             whole.routes.append(route)
             whole.endpoints += endpoints
-            whole.properties = resource.properties | whole.properties
+            whole.properties = _record_of(whole.endpoints, whole.noun)
         elif not _is_action(route) or _has_keys(endpoints):
             found[route] = resource
+    for resource in found.values():
+        _find_partial_puts(resource)
     return [one for one in found.values() if one.properties and one.having("get", "list")]
-
-
-def _route(path: str) -> tuple[Route, list[str]]:
-    """The route, and its parameters' names."""
-    parts = [part for part in path.removesuffix(".json").split("/") if part]
-    names = [part[1:-1] for part in parts if re.fullmatch(r"\{[^{}]+\}", part)]
-    return tuple(
-        _PARAMETER if part[1:-1] in names and "{" in part else part for part in parts
-    ), names
-
-
-def _collection(route: Route) -> Route:
-    return route[:-1] if route[-1:] == (_PARAMETER,) else route
-
-
-def _noun(route: Route) -> str:
-    *start, last = words_of(route[-1]) or ["record"]
-    irregular = {"people": "person", "children": "child", "statuses": "status"}
-    return spoken([*start, irregular.get(last) or singular(last)])
 
 
 def _is_action(route: Route) -> bool:
@@ -88,29 +74,51 @@ def _has_keys(endpoints: list[Endpoint]) -> bool:
     return any(one.key for one in endpoints)
 
 
-def _endpoint(tool: Definition, arguments: Iterable[Json]) -> Endpoint | None:
-    whole, names = _route(tool.path)
-    route = _collection(whole)
-    role = (_ON_A_COLLECTION if route == whole else _ON_A_RECORD).get(tool.method)
-    if not role or not route or route[-1] == _PARAMETER or "{" in "".join({*route} - {_PARAMETER}):
+def _endpoint(
+    tool: Definition, arguments: Sequence[Json], keyed: Collection[Route], nouns: Mapping[str, str]
+) -> Endpoint | None:
+    """`keyed` has the collections that have a path to one record."""
+    path = rest_path(tool)
+    if path.route not in keyed and _sets_one_field(path, arguments):
+        path = RestPath("patch", path.route[:-1], path.names)
+    whole, route = path.route, path.collection
+    role = (_ON_A_RECORD if path.is_keyed else _ON_A_COLLECTION).get(path.method)
+    if not role or not route or route[-1] == PARAMETER or "{" in "".join({*route} - {PARAMETER}):
         return None
-    noun, kind = _noun(route), action_of(tool).kind
-    if tool.method == "post" and kind in ("read", "search", "delete", "login", "logout"):
+    noun, kind = nouns[route[-1]], action_of(tool).kind
+    if path.method == "post" and kind in ("read", "search", "delete", "login", "logout"):
         return None
     inputs = _inputs(tool, arguments, noun)
     in_path = {one.own_name: one for one in inputs if one.place == "path"}
+    if in_path.keys() != {*path.names}:
+        return None
     reply = tool.read_reply()
     reply = opened(reply, reply)
-    if in_path.keys() != {*names} or (role == "list" and list_in(reply, noun) is None):
-        return None
+    if role == "list" and list_in(reply, noun) is None:
+        # Generated files often give a list no schema, or that of one record.
+        if not (route in keyed or (route[-1].endswith("s") and not reply)):
+            return None
+        reply = {"type": "array", "items": reply if "id" in properties_of(reply) else {}}
     if role == "get" and (items_of(reply) or reply.get("type", "object") != "object"):
         return None
     if role == "replace" and _PARTIAL.search(tool.description):
         role = "update"
-    ends = [whole[: at + 1] for at, part in enumerate(whole) if part == _PARAMETER]
-    scopes = {end: in_path[name] for end, name in zip(ends, names, strict=True)}
+    ends = [whole[: at + 1] for at, part in enumerate(whole) if part == PARAMETER]
+    scopes = {end: in_path[name] for end, name in zip(ends, path.names, strict=True)}
     key = scopes.pop(whole, None)
     return Endpoint(tool.name, role, route, inputs, reply, scopes, key)
+
+
+def _sets_one_field(path: RestPath, arguments: Sequence[Json]) -> bool:
+    """As `PUT /orders/{id}/status` does."""
+    if path.method not in ("put", "patch") or path.route[-2:-1] != (PARAMETER,):
+        return False
+    said = words_of(path.route[-1])
+    return any(
+        words_of(one["name"]) in (said, said[1:])
+        and one["schema"].get("format") not in ("binary", "byte")
+        for one in arguments
+    )
 
 
 def _inputs(tool: Definition, arguments: Iterable[Json], noun: str) -> list[Input]:
@@ -124,27 +132,48 @@ def _inputs(tool: Definition, arguments: Iterable[Json], noun: str) -> list[Inpu
     if len(body) != 1 or not is_wrapper(body[0].own_name, noun):
         return inputs
     whole = body[0]
-    needed = whole.schema.get("required", ())
-    inner = [
-        Input(name, name, "body", one, name in needed, str(one.get("description", "")), whole.name)
-        for name, one in properties_of(whole.schema).items()
-    ]
+    inner = _members(whole.schema, (whole.name,))
+    if has_attributes(whole.schema):
+        inner = [one._replace(place="envelope") for one in inner if one.name != ATTRIBUTES]
+        inner += _members(properties_of(whole.schema)[ATTRIBUTES], (whole.name, ATTRIBUTES))
     return [one for one in inputs if one is not whole] + (inner or body)
 
 
+def _members(schema: dict[str, Json], wrappers: tuple[str, ...]) -> list[Input]:
+    needed = schema.get("required", ())
+    return [
+        Input(name, name, "body", one, name in needed, str(one.get("description", "")), wrappers)
+        for name, one in properties_of(schema).items()
+    ]
+
+
 def _record_of(endpoints: list[Endpoint], noun: str) -> dict[str, Json]:
-    """A record's properties, from the replies to reads; or else from a body."""
-    found: dict[str, Json] = {}
-    for one in sorted(endpoints, key=lambda one: one.role != "get"):
-        if one.role == "list":
-            record = items_of(schema_at(one.reply, list_in(one.reply, noun) or ()))
-        elif one.role == "get":
-            record = schema_at(one.reply, record_in(one.reply, noun))
-        else:
-            continue
-        found |= {name: part for name, part in properties_of(record).items() if name not in found}
-    inputs = (given for one in endpoints for given in one.inputs if given.place == "body")
-    return found or {one.own_name: one.schema for one in inputs if one.own_name != "body"}
+    """A record's properties, from the replies to reads; or else from the writes."""
+
+    def shown_by(*roles: Role) -> dict[str, Json]:
+        found: dict[str, Json] = {}
+        for one in (one for role in roles for one in endpoints if one.role == role):
+            fields = fields_of(record_schema(one.reply, noun, is_list=one.role == "list"))
+            found |= {name: part for name, part in fields.items() if name not in found}
+        return found
+
+    if found := shown_by("get", "list"):
+        return found
+    writes = [one for one in endpoints if one.role in ("create", "replace", "update")]
+    replied = shown_by("create", "replace", "update")
+    for given in (given for one in writes for given in one.given if given.own_name != "body"):
+        is_secret = "password" in words_of(given.own_name)
+        found.setdefault(given.own_name, given.schema | ({"writeOnly": True} if is_secret else {}))
+    # A write may reply with only a message.
+    return found | replied if found.keys() & replied.keys() else found
+
+
+def _find_partial_puts(resource: Resource) -> None:
+    """A PUT that needs nothing, where a new record needs something, can't be a whole record."""
+    if any(given.required for one in resource.having("create") for given in one.given):
+        for one in resource.having("replace"):
+            if not any(given.required for given in one.given):
+                one.role = "update"
 
 
 def _same_records(part: Resource, found: Mapping[Route, Resource]) -> Resource | None:
@@ -164,6 +193,7 @@ def _same_records(part: Resource, found: Mapping[Route, Resource]) -> Resource |
         ]
     for one in candidates:
         shared = part.properties.keys() & one.properties.keys()
-        if part.endpoints and 2 * len(shared) > min(len(part.properties), len(one.properties)):
+        fewest = min(len(part.properties), len(one.properties))
+        if part.endpoints and (2 * len(shared) > fewest or not (fewest or is_search)):
             return one
     return None

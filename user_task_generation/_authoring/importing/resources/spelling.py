@@ -3,12 +3,12 @@
 import keyword
 import re
 from collections.abc import Collection, Iterable
+from functools import reduce
 
 from ...._core.task import Json
-from ...._templates.wording import plural
 from ...names import words_of
 from ..phrases import literal, variable
-from .model import Column, Input, Resource
+from .model import IDS, Column, Input, Resource
 
 _TAKEN = "answer false index loop none now one parent range results self tables today true".split()
 
@@ -21,8 +21,13 @@ def identifier(text: str, taken: Collection[str] = ()) -> str:
     return name
 
 
-def plural_of(noun: str) -> str:
-    return plural(2, noun).partition(" ")[2]
+def is_id(name: str) -> bool:
+    return "".join(words_of(name)[-1:]).removesuffix("s") in IDS
+
+
+def same_name(wanted: str, names: Iterable[str]) -> str | None:
+    spelled = "".join(words_of(wanted))
+    return next((one for one in names if "".join(words_of(one)) == spelled), None)
 
 
 def member(owner: str, name: str) -> str:
@@ -44,11 +49,17 @@ def object_of(members: Iterable[tuple[str, str]]) -> str:
 
 
 def input_value(given: Input) -> str:
-    return member(variable(given.wrapper), given.name) if given.wrapper else variable(given.name)
+    outer, *inner = (*given.wrappers, given.name)
+    return reduce(member, inner, variable(outer))
 
 
 def values_of(records: str, column: Column) -> str:
     return f"{records} | map(attribute={literal(column.name)})"
+
+
+def held_keys(table: str, column: Column) -> str:
+    """The keys that a table's records hold in a reference."""
+    return values_of(table, column) + " | flatten" * column.is_list
 
 
 def repeated_key(column: Column, key: str) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ...._core.task import Json
+from .columns import ranges
 from .labels import person_value
 from .model import Column, Resource
 from .spelling import constant, member, options_name, repeated_key, values_of
@@ -24,7 +25,7 @@ _POLICY = [
     "field. In an existing one, keep every other field as it is.",
     "If a change needs a value that the user didn't give, ask for it. A clear request needs no "
     "confirmation.",
-    "Times are in UTC.",
+    "Times are in UTC. A date with no year is in this year.",
 ]
 
 
@@ -56,6 +57,8 @@ def _table(resource: Resource) -> dict[str, Json]:
         "count": resource.size,
         "fields": [{"name": one.name} | _source(resource, one) for one in first + rest],
     }
+    if pairs := [(member("self", a.name), member("self", b.name)) for a, b in ranges(resource)]:
+        table["where"] = " and ".join(f"{low} < {high}" for low, high in pairs)
     rules = {one.name: rule for one in resource.plain_columns if (rule := _compared(one))}
     return table | {"compare": rules} if rules else table
 
@@ -70,11 +73,14 @@ def _source(resource: Resource, column: Column) -> dict[str, Json]:
         return {"value": f"{options} | choose"}
     if inherited := _inherited(resource, column):
         return {"value": inherited}
+    if line := column.line:
+        fields = [{"name": one.name} | _source(line, one) for one in line.plain_columns]
+        return {"count": [1, 2], "fields": fields}
     if column.repeats:
         return {"value": repeated_key(column, member("self", column.repeats.name))}
     if target := column.target:
         keys = values_of(target.table, target.key)
-        return {"value": f"({keys})[:{_REFERRED_TO}] | choose"}
+        return {"value": f"({keys})[:{_REFERRED_TO}] | {_draw(column, target.size)}"}
     if column is resource.label:
         taken = values_of(resource.table, column)
         fresh = f"{options} | reject('in', {taken})"
@@ -86,15 +92,17 @@ def _source(resource: Resource, column: Column) -> dict[str, Json]:
         known = member("self", (resource.label or resource.key).name)
         return {"value": person_value(resource, column, known)}
     if has_listed_options(resource, column):
-        most = min(2, len(column.options))
-        drawn = f"sample([1, {most}] | choose)" if column.is_list else "choose"
-        return {"value": f"{options} | {drawn}"}
+        return {"value": f"{options} | {_draw(column, len(column.options))}"}
     if column.options[1:]:
         # Uneven shares give questions about counts different answers.
         weights = [_WEIGHTS[min(at, len(_WEIGHTS) - 1)] for at in range(len(column.options))]
         arguments = {"options": column.options, "weights": weights}
         return {"value_func": {"name": "select_from_options", "arguments": arguments}}
     return {"value_func": column.value_func} if column.value_func else {"value": constant(None)}
+
+
+def _draw(column: Column, options: int) -> str:
+    return f"sample([1, {min(2, options)}] | choose)" if column.is_list else "choose"
 
 
 def _inherited(resource: Resource, column: Column) -> str:
@@ -108,7 +116,7 @@ def _inherited(resource: Resource, column: Column) -> str:
 
 
 def _compared(column: Column) -> Json:
-    if column.repeats:
+    if column.repeats or column.is_confirmation:
         return "ignore"
     if column.is_list:
         return "unordered"

@@ -1,25 +1,31 @@
 """How goals speak of a column and its values."""
 
 from ...._core.task import Json
+from ....argument_value_generator._schema_kinds import Hint, string_kind
 from ..grammar import singular
 from .model import Column
 from .spelling import member, tag
 
 _SECRETS = frozenset(["password", "token", "secret", "hash"])
 _LONGEST_ANSWER, _MOST_GROUPS = 40, 12
+_ADJECTIVE_ENDINGS = ("ed", "en", "ive", "ble", "ic", "al", "nt", "te", "one")
 _STAMPS = frozenset(["created", "updated", "modified", "deleted"])
 
 
 def is_sayable(column: Column) -> bool:
     """Whether words can give a value so that only one argument stores it."""
+    if column.target:
+        return False
     if column.is_list:
         return column.kind in ("text", "choice", "date")
-    return column.kind not in ("other", "named", "object") and not column.target
+    return column.kind not in ("other", "named", "object")
 
 
 def is_settable(column: Column) -> bool:
     """Whether a person would ask to set it, when the API doesn't insist."""
-    return is_sayable(column) and _STAMPS.isdisjoint(column.words) and not _is_internal(column)
+    if column.schema.get("format") in ("binary", "byte") or _is_internal(column):
+        return False
+    return is_sayable(column) and _STAMPS.isdisjoint(column.words) and not column.is_confirmation
 
 
 def _is_internal(column: Column) -> bool:
@@ -29,14 +35,21 @@ def _is_internal(column: Column) -> bool:
 def is_grouping(column: Column) -> bool:
     """Whether many records share each of its values."""
     is_few = 1 < len(column.options) <= _MOST_GROUPS and _SECRETS.isdisjoint(column.words)
-    return bool(column.target) or (is_few and column.kind in ("choice", "flag", "named", "text"))
+    is_few = is_few and column.kind in ("choice", "flag", "named", "text")
+    return bool(column.target) or (is_few and not column.is_hidden)
 
 
 def bounds_of(column: Column) -> list[Json]:
     """Values that split the records, for "under 40" and "before March 9"; or none."""
     if column.kind not in ("number", "date") or column.is_list or column.target:
         return []
-    if _is_internal(column):
+    is_code = string_kind(Hint("".join(column.words[-1:]))) in (
+        "id",
+        "phone",
+        "postal_code",
+        "status",
+    )
+    if is_code or _is_internal(column) or column.is_hidden:
         return []
     values = {one if isinstance(one, str) else int(float(f"{one:.2g}")) for one in column.samples}
     inner = sorted(values)[1:-1]
@@ -50,7 +63,11 @@ def bound_words(column: Column, value: str) -> str:
 
 def is_askable(column: Column) -> bool:
     """Whether its value is a short answer, and not one of only two."""
-    if column.target or column.person_part or _SECRETS & {*column.words} or _is_internal(column):
+    if column.target:
+        return bool(column.target.label) and not column.is_list
+    if column.person_part or _SECRETS & {*column.words} or _is_internal(column):
+        return False
+    if column.is_hidden:
         return False
     # "What items do we have?" doesn't ask for a number.
     if column.kind == "number" and singular(column.spoken) != column.spoken:
@@ -95,8 +112,8 @@ def field_words(column: Column) -> str:
 
 def flag_words(column: Column, value: str) -> str:
     """Such as "archived" or "not archived"; or nothing, if its name is no adjective."""
-    words = column.words
-    is_adjective = words[0] == "is" or (len(words) == 1 and not words[0].endswith("s"))
+    words = column.words or [""]
+    is_adjective = words[0] == "is" or (len(words) == 1 and words[0].endswith(_ADJECTIVE_ENDINGS))
     return f"{{% if not {value} %}}not {{% endif %}}{column.spoken}" if is_adjective else ""
 
 
@@ -107,7 +124,7 @@ def condition_words(column: Column, value: str) -> str:
             column, value
         )
     if column.kind == "flag":
-        adjective = column.words and flag_words(column, value)
+        adjective = flag_words(column, value)
         return f"marked as {adjective}" if adjective else f"with {setting_words(column, value)}"
     return f"whose {column.spoken} is {value_words(column, value)}"
 
