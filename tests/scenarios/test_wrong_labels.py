@@ -66,3 +66,25 @@ def test_a_mistake_in_the_introductions_is_not_blamed_on_each_composition(key):
     write_lending({key: written[0] if "$" in key else written} | compositions)
     messages = [problem.message for problem in validate("asset")]
     assert len(messages) <= 2 and any("$introductions" in one for one in messages)
+
+
+def test_only_one_goal_of_a_task_withholds_values():
+    def top_up(name):
+        return {
+            "scenario": [options(name, 5, 10)],
+            "goals": [f"Add {{{{ {name} | default('some') }}}} to my {name}."],
+            "steps": [call(f"add_{name}", member_id="member.id", amount=name)],
+        }
+
+    names = "credit", "deposit"
+    data = deepcopy(DATA)
+    for member in data["tables"]["members"]["rows"]:
+        member.update(dict.fromkeys(names, 0))
+    kept = {"$introductions": COMPOSITIONS["$introductions"]}
+    write_lending(kept | {name: top_up(name) for name in names}, data)
+    for name in names:
+        change = {"set": {f"members[member_id].{name}": "amount"}}
+        add_operation(f"add_{name}", change, member_id="string", amount="integer")
+    tasks = list(every_task(count=30, goals_per_task=2, value_dropoff=0.5))
+    hiding = {tuple(name in (task.withheld or {}) for name in task.goals) for task in tasks}
+    assert hiding == {(False, False), (True, False), (False, True)}

@@ -78,10 +78,16 @@ class RequestPlan:
         self._loop_sources = dict(_loop_names(composition.body))
 
     def request(
-        self, names: Locals, situation: Situation, draft: DraftContext, taken: Mapping[str, str]
+        self,
+        names: Locals,
+        situation: Situation,
+        draft: DraftContext,
+        taken: Mapping[str, str],
+        *,
+        may_hide: bool = True,
     ) -> Request:
         """Word the drawn names, run the steps, and check that an agent could have made them."""
-        choice = self.writer.choose(draft, taken=taken)
+        choice = self.writer.choose(draft, taken=taken, may_hide=may_hide)
         goal = self.writer.say(choice, names, data_of(situation.app).context())
         run = self.run(names, situation, draft.random)
         request = Request(

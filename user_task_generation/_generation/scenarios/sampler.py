@@ -108,16 +108,19 @@ class Sampler:
         """`count` requests of different compositions, each run on what the one before left."""
         alone = joined = [first]
         fixed = {self._person: first.names[self._person]} if self._person else {}
+        taken = introduction.goal.withheld if introduction else {}
         for _ in range(_TRIES_TO_JOIN * (count - 1)):
             pool = map(self._catalog.compositions.__getitem__, self._settings.joinable)
             others = [one for one in pool if _may_join(one, alone)]
             if len(alone) == count or not others:
                 break
             plan = self.plan(_by_weight(others, context))
-            taken = _withheld([*filter(None, [introduction]), *alone])
+            # The user gives all withheld values in one reply, each under its name in the scenario.
+            # If two goals withheld a person, say, nothing would tell which is for which.
+            may_hide = not _withheld(alone)
             try:
                 names = plan.runner.draw(data_of(situation.app), situation.given, context, fixed)
-                request = plan.request(names, situation, context, taken)
+                request = plan.request(names, situation, context, taken, may_hide=may_hide)
                 plan.check_outcome(request, situation)
                 joined = in_turn([*alone, request], introduction, situation, self._matcher)
             except BrokenGenerator:

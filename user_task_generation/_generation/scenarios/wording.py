@@ -56,10 +56,12 @@ class GoalWriter:
         ]
         self._whole = self._suiting(frozenset())
 
-    def choose(self, draft: DraftContext, *, taken: Mapping[str, str]) -> GoalChoice:
-        """`taken` has the values that the task's other goals withhold, whose names are in use."""
+    def choose(
+        self, draft: DraftContext, *, taken: Mapping[str, str], may_hide: bool
+    ) -> GoalChoice:
+        """`taken` has the values that the introduction withholds, whose names are in use."""
         hidden: frozenset[str] = frozenset()
-        if self._settings.hides_values:
+        if may_hide and self._settings.hides_values:
             chance = self._settings.value_dropoff.at(draft.hiding())
             for name in self._hideable:
                 if draft.hiding() < chance and name not in taken and self._suiting(hidden | {name}):
