@@ -142,9 +142,11 @@ def test_a_range_never_ends_before_it_starts(cli, tmp_path):
 
 def test_verbs_in_paths_and_replies_with_no_schema(cli, tmp_path):
     status = TEXT | {"enum": ["draft", "live"]}
+    menu = record(name=TEXT, status=status)
     paths = {
-        "/menus/all": {"get": request("list")},
-        "/menus/addMenu": {"post": request("add", record(menu=record(name=TEXT, status=status)))},
+        "/menus/all": {"get": request("list", reply=record(data={}, success=TEXT))},
+        "/menus/getByStatus": {"get": request("search", reply=many(menu), status=status)},
+        "/menus/addMenu": {"post": request("add", record(menu=menu))},
         "/menus/{id}/status": {"put": request("setMenuStatus", record(status=status))},
         "/menus/delete/{id}": {"post": request("remove")},
     }
@@ -160,6 +162,8 @@ def test_verbs_in_paths_and_replies_with_no_schema(cli, tmp_path):
     assert list(app.data["tables"]) == ["menus"]
     assert during == [*before, {"id": 100001, "name": "Lunch", "status": "live"}]
     assert after == before
+    live = [one for one in before if one["status"] == "live"]
+    assert app.replies(("search", {"status": "live"})) == [live]
 
 
 def test_json_api_attributes_with_a_reply_known_only_by_its_example(cli, tmp_path):
@@ -180,6 +184,31 @@ def test_json_api_attributes_with_a_reply_known_only_by_its_example(cli, tmp_pat
     added = app.replies(adding, ("list", {}))[1]["data"][-1]
     assert added.keys() == {"id", "type", "attributes"}
     assert added["attributes"] == {"title": title, "year": None}
+
+
+def test_a_mistake_that_leaves_no_collection_is_named(cli, tmp_path):
+    cafe = record("name", id=WHOLE, name=TEXT | {"maxLength": "80"})
+    paths = {"/cafes": {"get": request("list", reply=many(cafe)), "post": request("add", cafe)}}
+    said = cli("import", write_api(tmp_path, paths), "--with-data", status=1).stderr
+    assert "maxLength" in said.partition("add:")[2]
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"maxLength": "80"},
+        {"enum": 3},
+        {"anyOf": 3},
+        {"properties": [1]},
+        {"type": "array", "items": 3},
+    ],
+)
+def test_a_mistake_in_a_reply_costs_only_that_field(cli, tmp_path, wrong):
+    cafe = record(id=WHOLE, name=TEXT, code=TEXT | wrong)
+    adding = request("add", record(name=TEXT))
+    paths = {"/cafes": {"get": request("list", reply=many(cafe)), "post": adding}}
+    app = ImportedApp(cli, write_api(tmp_path, paths), tmp_path, 1)
+    assert app.replies(("add", {"name": "Blue"}))[0]["name"] == "Blue"
 
 
 FIELDS = {

@@ -101,8 +101,7 @@ def import_tools(
             guesses += [(key, note) for note in dict.fromkeys([*tool.notes, *doubts])]
         on_progress(done)
     if not operations:
-        reasons = "".join(f"\n  {key}: {reason}" for key, reason in (left_out or notes)[:10])
-        raise TaskgenError(f"no tool in {source} could be imported:{reasons}")
+        raise TaskgenError(f"no tool in {source} could be imported:{_first_few(left_out or notes)}")
     names = {
         key: [one["name"] for one in op.get("arguments", ())] for key, op in operations.items()
     }
@@ -111,12 +110,20 @@ def import_tools(
         from .resources.building import add_data
 
         notes += [(one.name, note) for one in kept for note in dict.fromkeys(one.notes)]
-        operations, compositions, data, guesses = add_data(source, kept, operations)
+        try:
+            operations, compositions, data, guesses = add_data(source, kept, operations)
+        except TaskgenError as error:
+            cause = f"\nThese were left out, which may be why:{_first_few(left_out)}"
+            raise TaskgenError(f"{error}{cause * bool(left_out)}") from None
     notes += [*guesses, *broken_limits(files.name, names)]
     _pair_states(operations)
     write_app(files, asset_dir, operations, compositions, data)
     tables = list(data["tables"]) if data else []
     return Imported(files, len(operations), notes, left_out, tables, has_collections(kept))
+
+
+def _first_few(remarks: list[tuple[str, str]]) -> str:
+    return "".join(f"\n  {key}: {remark}" for key, remark in remarks[:10])
 
 
 def _distinct(definitions: list[Definition], left_out: list[tuple[str, str]]) -> list[Definition]:

@@ -87,6 +87,10 @@ def _varied(resource: Resource, column: Column, schema: dict[str, Json], action:
     if "birth" in column.words and schema.get("format") == "date":
         bare = {"type": "string"}
         origin = Origin("body", "created_date" if names_for(resource.noun) else "birthday")
+    elif schema.get("type") == "integer" and column.words[1:] == ["number"] and field.samples:
+        # A seat's number is small, though a bare "number" is drawn as an id.
+        is_code = string_kind(Hint(column.words[0])) in ("id", "phone")
+        origin = origin if is_code else Origin("body", column.words[0])
     elif _is_decimal_text(schema):
         amounts = draws({"type": "number"}, column.name, _AMOUNTS)
         texts = allowed([f"{one:.2f}" for one in amounts], schema)

@@ -80,7 +80,7 @@ def _key_name(resource: Resource, given: Input | None) -> str | None:
     else:
         words = words_of(given.own_name)
         endings = [" ".join(words[at:]) for at in range(len(words))]
-        guesses = endings + (usual if is_id(given.own_name) or words == [resource.noun] else [])
+        guesses = endings + (usual if {*words} & {*IDS} or words == [resource.noun] else [])
     names = [one for one, schema in resource.properties.items() if not _is_nested(schema)]
     found = (same_name(one, names) for one in guesses)
     return next(filter(None, found), given and given.own_name.replace(".", "_"))
@@ -124,7 +124,8 @@ def _scope_column(resource: Resource, given: Input, parent: Resource | None) -> 
         guesses.append(given.own_name)
     guesses += [parent.noun] if parent else []
     name = next(filter(None, (same_name(one, free) for one in guesses)), None)
-    name = name or identifier(guesses[0], resource.columns)
+    is_repetitive = parent and parent.key.name.lower().startswith(parent.noun.split()[0])
+    name = name or identifier(guesses[1 if is_repetitive else 0], resource.columns)
     schema = parent.key.schema if parent else given.schema
     resource.columns[name] = Column(name, schema, target=parent)
     return resource.columns[name]

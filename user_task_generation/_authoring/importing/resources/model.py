@@ -16,7 +16,7 @@ ColumnKind: TypeAlias = Literal[
 ]
 # What a filter on a status may take, to turn itself off.
 EVERYTHING = ("all", "any")
-IDS = ("id", "uuid", "guid", "gid", "uid", "sid")
+IDS = ("id", "uuid", "guid", "gid", "uid", "sid", "pk")
 
 
 class Input(NamedTuple):

@@ -11,10 +11,10 @@ from .model import Route
 
 PARAMETER = "{}"
 # A verb in a path: the method that it stands for, and then the others that may carry it.
-_VERBS: dict[str, tuple[str, ...]] = dict.fromkeys(["add", "create", "new"], ("post",))
+_VERBS: dict[str, tuple[str, ...]] = dict.fromkeys(["add", "create", "new", "save"], ("post",))
 _VERBS |= dict.fromkeys(["edit", "update"], ("put", "patch", "post"))
 _VERBS |= dict.fromkeys(["delete", "remove"], ("delete", "post"))
-_VERBS |= dict.fromkeys(["get", "list", "all"], ("get",))
+_VERBS |= dict.fromkeys(["get", "find", "list", "all"], ("get",))
 _WORDS_READ = 24
 _IRREGULAR = {"people": "person", "children": "child", "statuses": "status"}
 
@@ -85,7 +85,8 @@ def _without_verb(path: RestPath) -> RestPath:
     before, after = path.route[: literals[-1]], path.route[literals[-1] + 1 :]
     noun = "-".join(word for word in rest if word not in ("all", "by", "id"))
     is_repeated = literals[1:] and _noun(noun) == _noun(path.route[literals[-2]])
-    if noun and not is_repeated and ("by" in rest[:-2] or PARAMETER in before):
+    is_search = "by" in rest and rest[-2:] != ["by", "id"]
+    if is_search or (noun and not is_repeated and PARAMETER in before):
         return path
     route = (*before, *([noun] if noun and not is_repeated else []), *after)
     method = _VERBS[verb][0] if path.method == "post" else path.method

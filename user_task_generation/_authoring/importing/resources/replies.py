@@ -62,6 +62,14 @@ def is_wrapper(name: str, noun: str) -> bool:
     )
 
 
+def is_opaque(reply: dict[str, Json]) -> bool:
+    """Whether it is an envelope that doesn't say what it holds."""
+    parts = properties_of(reply)
+    held = parts.get("data", parts.get("result"))
+    is_unknown = held is not None and not (items_of(held) or held).get("properties")
+    return is_unknown and not parts.keys() & {"id", "name"}
+
+
 def list_in(reply: dict[str, Json], noun: str, depth: int = 0) -> tuple[str, ...] | None:
     """The path to a reply's list of records, if it has one."""
     if items_of(reply).get("properties"):

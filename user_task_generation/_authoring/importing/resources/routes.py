@@ -13,7 +13,7 @@ from .replies import (
     ATTRIBUTES,
     fields_of,
     has_attributes,
-    is_wrapper,
+    is_opaque,
     items_of,
     list_in,
     opened,
@@ -88,12 +88,13 @@ def _endpoint(
     noun, kind = nouns[route[-1]], action_of(tool).kind
     if path.method == "post" and kind in ("read", "search", "delete", "login", "logout"):
         return None
-    inputs = _inputs(tool, arguments, noun)
+    reply = tool.read_reply()
+    reply = opened(reply, reply)
+    reply = {} if is_opaque(reply) else reply
+    inputs = _inputs(tool, arguments, fields_of(record_schema(reply, noun, is_list=False)))
     in_path = {one.own_name: one for one in inputs if one.place == "path"}
     if in_path.keys() != {*path.names}:
         return None
-    reply = tool.read_reply()
-    reply = opened(reply, reply)
     if role == "list" and list_in(reply, noun) is None:
         # Generated files often give a list no schema, or that of one record.
         if not (route in keyed or (route[-1].endswith("s") and not reply)):
@@ -121,7 +122,8 @@ def _sets_one_field(path: RestPath, arguments: Sequence[Json]) -> bool:
     )
 
 
-def _inputs(tool: Definition, arguments: Iterable[Json], noun: str) -> list[Input]:
+def _inputs(tool: Definition, arguments: Iterable[Json], fields: Collection[str]) -> list[Input]:
+    """A body's only property is taken to wrap the record, unless it is one of its `fields`."""
     inputs = []
     for one in arguments:
         name, schema = one["name"], opened(one["schema"], one["schema"])
@@ -129,7 +131,7 @@ def _inputs(tool: Definition, arguments: Iterable[Json], noun: str) -> list[Inpu
         required, description = not one.get("optional"), one.get("description", "")
         inputs.append(Input(name, own_name, place, schema, required, description))
     body = [one for one in inputs if one.place == "body"]
-    if len(body) != 1 or not is_wrapper(body[0].own_name, noun):
+    if len(body) != 1 or body[0].own_name in fields:
         return inputs
     whole = body[0]
     inner = _members(whole.schema, (whole.name,))
