@@ -140,6 +140,30 @@ def test_a_range_never_ends_before_it_starts(cli, tmp_path):
     assert all(one["start_date"] < one["end_date"] for one in added + app.replies(("list", {}))[0])
 
 
+def test_a_new_record_gets_its_own_code_and_no_value_that_means_nothing(cli, tmp_path):
+    fields = {"printer_id": TEXT, "is3D": {"type": "boolean"}, "motto": TEXT | {"maxLength": 20}}
+    printer = record("printer_id", **fields)
+    listing = request("list", reply=many(record(id=WHOLE, **fields)))
+    paths = {"/printers": {"get": listing, "post": request("add", printer)}}
+    task = ImportedApp(cli, write_api(tmp_path, paths), tmp_path, 5).of("add_printer", "change")[0]
+    assert steps_of(task)[-1][1].keys() == {"printer_id", "is3D"}
+    assert '"3d" set to' in task["instruction"]
+
+
+def test_a_question_follows_a_reference_to_its_name(cli, tmp_path):
+    book = record(id=WHOLE, title=TEXT, author_id=WHOLE)
+    paths = {
+        "/authors": {"get": request("listAuthors", reply=many(NAMED))},
+        "/authors/{id}": {"get": request("getAuthor", reply=NAMED)},
+        "/books": {"get": request("listBooks", reply=many(book)), "post": request("add", book)},
+    }
+    app = ImportedApp(cli, write_api(tmp_path, paths), tmp_path, 20)
+    task = app.of("ask_book_author_id", "question")[0]
+    books, authors = app.replies(("listBooks", {}), ("listAuthors", {}))
+    [key] = {one["author_id"] for one in books if f'"{one["title"]}"' in task["instruction"]}
+    assert [task["answer"]] == [one["name"] for one in authors if one["id"] == key]
+
+
 def test_verbs_in_paths_and_replies_with_no_schema(cli, tmp_path):
     status = TEXT | {"enum": ["draft", "live"]}
     menu = record(name=TEXT, status=status)

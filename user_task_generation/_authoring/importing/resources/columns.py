@@ -46,8 +46,15 @@ def describe_columns(resource: Resource) -> dict[str, str]:
                 column.line = None
             if field.doubt and column.kind in ("choice", "number", "text"):
                 doubts[column.name] = field.doubt
-            column.is_vague = column.kind == "text" and field.doubt == NOTHING_SAID
+            column.is_vague = column.kind == "text" and _is_undescribed(field)
     return doubts
+
+
+def _is_undescribed(field: Field) -> bool:
+    """A limit on its length says nothing of what it holds."""
+    has_form = field.schema.keys() & {"pattern", "format", "examples", "items"}
+    is_unknown = not (has_form or field.doubt or string_kind(Hint(field.name, field.description)))
+    return is_unknown or field.doubt == NOTHING_SAID
 
 
 def drop_meaningless_columns(resource: Resource) -> None:

@@ -1,5 +1,6 @@
 """A REST resource: its records' fields, and the operations that read and write them."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -17,6 +18,7 @@ ColumnKind: TypeAlias = Literal[
 # What a filter on a status may take, to turn itself off.
 EVERYTHING = ("all", "any")
 IDS = ("id", "uuid", "guid", "gid", "uid", "sid", "pk")
+_DIGIT_AND_LETTER = re.compile(r"(?<=[a-z])\d+[A-Z](?![a-zA-Z])")
 
 
 class Input(NamedTuple):
@@ -70,7 +72,8 @@ class Column:
 
     @property
     def words(self) -> list[str]:
-        return words_of(self.name)
+        """`is3D` has "is" and "3d"."""
+        return words_of(_DIGIT_AND_LETTER.sub(lambda found: f"_{found[0].lower()}", self.name))
 
     @property
     def spoken(self) -> str:

@@ -210,11 +210,11 @@ def _name_of_target(
 
 
 def _look_up(draft: Draft, target: Resource, key: str, referrer: Sought) -> None:
-    if getter := next((one for one in target.having("get") if not one.scopes), None):
-        step = draft.call(target, getter, key=key)
-        draft.steps.append({"if": referrer.name, "steps": [step]})
-    elif (lister := draft.lister(target, [])) and not lister.scopes:
+    getter = next((one for one in target.having("get") if not one.scopes), None)
+    if (lister := draft.lister(target, [])) and not lister.scopes:
         draft.list_all(target, lister, {})
+    elif getter:
+        draft.steps.append({"if": referrer.name, "steps": [draft.call(target, getter, key=key)]})
     else:
         raise NoGoal(f"no operation is sure to find a record of {target.table}")
 

@@ -135,8 +135,9 @@ def _target(resource: Resource, column: Column, resources: Sequence[Resource]) -
     else:
         named = [one for one in resources if _is_named_for(column, one)]
         targets = [one for one in named if _can_hold(item, column, one)]
-    # The `note` of a note is its text.
-    named = [one for one in named if one is not resource or properties or is_id(column.name)]
+    # The `note` of a note is its text, and the `device_id` of a device is its own code.
+    if _stem(column) == words_of(resource.noun) and not properties:
+        named = [one for one in named if one is not resource]
     column.names_a_record = bool(named) or _stem(column) == ["parent"]
     # Where two tables have one noun, the one under the same parents is meant.
     targets = [
