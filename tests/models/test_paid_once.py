@@ -41,6 +41,11 @@ def choice(**fields):
         (Raw('{"error": {"code": 502, "message": "upstream died"}}'), "upstream died"),
         (choice(message={"content": "I wi"}, error={"message": "overloaded"}), "overloaded"),
         (Reply("I wi", finish_reason="error"), "no cause"),
+        (Reply("I wi", finish_reason="abort"), "abort"),
+        (Reply("I wi", finish_reason="insufficient_system_resource"), "stopped before"),
+        (Reply(calls=(("f", "{"),), finish_reason="network_error"), "network_error"),
+        (Reply("Calling it.", finish_reason="tool_calls"), "lost the model's tool call"),
+        (Reply("So:", finish_reason="function_call_filter: MALFORMED_FUNCTION_CALL"), "lost"),
         (Reply(None), "empty"),
         (Reply("<think>Hm.</think> "), "empty"),
     ],
@@ -57,6 +62,11 @@ def test_failure_with_status_200_is_retried_and_never_cached(answer, cause):
     [
         ChatReply(),
         ChatReply(text="I wi", finish_reason="error"),
+        ChatReply(text="I wi", finish_reason="abort"),
+        ChatReply(text="I wi", finish_reason="model_length"),
+        ChatReply(text="I wi", finish_reason="content_filter"),
+        ChatReply(text="I wi", finish_reason="content_filter: RECITATION"),
+        ChatReply(text="Calling it.", finish_reason="tool_calls"),
         ChatReply(text="I wi", finish_reason="length", output_tokens=2),
     ],
 )
@@ -67,6 +77,26 @@ def test_bad_reply_that_an_older_release_cached_is_asked_for_again_once(stored):
             database.execute("UPDATE replies SET reply = ?", [msgspec.json.encode(stored).decode()])
         again = [ask(server), ask(server)]
     assert [(one.reply, one.cached) for one in again] == [("second", False), ("second", True)]
+
+
+@pytest.mark.parametrize("reason", ["eos", "end_turn", "repetition", "STOP", "something_new"])
+def test_complete_reply_with_an_unknown_finish_reason_is_used_and_cached(reason):
+    with ChatServer(in_turn(Reply("fine", finish_reason=reason))) as server:
+        replies = [ask(server), ask(server)]
+    assert [(one.reply, one.finish_reason) for one in replies] == [("fine", reason)] * 2
+    assert len(server.requests) == 1
+
+
+def test_finish_reason_of_your_own_model_is_read_like_a_servers():
+    class Aborting:
+        name = "own"
+
+        def chat(self, requests):
+            yield 0, ChatReply(text="I wi", finish_reason="abort")
+
+    with ModelClient(Aborting()) as client:
+        receipt = client.ask(request(), purpose="test")
+    assert (receipt.reply, receipt.finish_reason, "abort" in receipt.error) == ("", "error", True)
 
 
 def test_sender_waits_until_its_reply_has_been_stored():

@@ -5,7 +5,7 @@ import json
 import pytest
 from support.chat_server import STALL, ChatServer, Fault, Raw, Reply, in_turn
 
-from user_task_generation import TaskgenError, load_model
+from user_task_generation import ChatReply, TaskgenError, load_model
 
 OPEN = ("Open", {"name": "plan.txt"})
 
@@ -192,10 +192,19 @@ def test_a_server_gets_back_the_reasoning_behind_its_calls(hold, on_message, on_
     assert "secret" not in json.dumps(row)
 
 
-def test_an_agents_empty_turn_is_recorded_and_not_sent_back_empty(with_agent):
-    row = with_agent("Launch Open (Count)", Reply("", finish_reason="content_filter"))
+def test_an_agents_empty_turn_is_recorded_and_not_sent_back_empty(hold):
+    sent = []
+
+    class Silent:
+        name = "silent"
+
+        def chat(self, requests):
+            sent.append(requests[0].messages)
+            yield 0, ChatReply()
+
+    row = hold("Launch Open (Count)", "model", agent_model=Silent())
     assert row["messages"][1] == {"role": "assistant", "content": ""}
-    assert row["requests"][1]["messages"][2] == {"role": "assistant", "content": "..."}
+    assert sent[1][2] == {"role": "assistant", "content": "..."}
 
 
 def test_a_model_that_never_stops_calling_is_cut_off(with_agent):

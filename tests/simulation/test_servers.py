@@ -82,6 +82,12 @@ def test_a_rerun_gets_past_tasks_that_always_fail(notes):
         [Fault(403, "flagged by moderation")],
         [Raw('{"error": {"message": "upstream died"}}')] * 4,
         [Reply("I'll", finish_reason="length")] * 2,
+        [Reply("I'll", finish_reason="abort")] * 4,
+        [Reply("I'll", finish_reason="tool_calls")] * 4,
+        [Reply("I'll", finish_reason="model_length")],
+        [Reply("I'll", finish_reason="content_filter")],
+        [Reply(None, finish_reason="content_filter: PROHIBITED_CONTENT")],
+        [Reply("I'll", finish_reason="sensitive")],
     ],
 )
 def test_one_failed_request_is_the_harnesss_and_the_run_goes_on(run, rows, replies, monkeypatch):
@@ -92,6 +98,21 @@ def test_one_failed_request_is_the_harnesss_and_the_run_goes_on(run, rows, repli
         (False, "harness"),
         (True, None),
     ]
+
+
+def test_a_filtered_reply_is_asked_for_again_by_the_next_run(run, rows):
+    with ChatServer(in_turn(Reply("I", finish_reason="content_filter"), LAUNCH, "Done.")) as server:
+        assert "content filter" in run(server, status=1)
+        run(server)
+    assert [row["grade"]["passed"] for row in rows()] == [True]
+
+
+def test_a_models_own_refusal_is_what_it_said_and_its_own_failure(cli, notes, rows):
+    message = {"content": None, "refusal": "I won't do that."}
+    with ChatServer(in_turn(Raw(json.dumps({"choices": [{"message": message}]})))) as server:
+        cli("simulate", notes("Launch Open"), "--agent-base-url", server.url, "--out", "out.jsonl")
+    (row,) = rows()
+    assert (row["messages"][1]["content"], row["grade"]["fault"]) == ("I won't do that.", "agent")
 
 
 def test_a_call_that_was_cut_off_is_asked_for_again_and_reasoning_goes_back(run, rows):

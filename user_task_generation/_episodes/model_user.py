@@ -9,6 +9,7 @@ from typing import NamedTuple
 from .._core.seeding import derive_seed
 from .._core.task import Json
 from .._models.client import ModelClient
+from .._models.endings import NOT_AN_ANSWER
 from .._models.protocol import ChatRequest, Message
 from .._models.receipts import Receipt
 from .errors import ConversationError
@@ -112,7 +113,7 @@ class ModelUser:
         return fallback
 
     def _defects(self, said: Said, receipt: Receipt) -> list[_Defect]:
-        if receipt.finish_reason in ("length", "content_filter"):
+        if receipt.finish_reason in NOT_AN_ANSWER:
             return [_Defect("cut-off", "Your message was cut off. Write a much shorter one.")]
         if not said.text and not (said.ending and self._history):
             return [_Defect("empty", "You wrote no message for the agent. Write one.")]

@@ -13,6 +13,7 @@ import msgspec
 from .._core.problems import TaskgenError
 from .._files.manifest import check_version, newest_version
 from .._files.output import StrPath, check_writable
+from .endings import FILTERED, with_ending_read
 from .protocol import POLL_SECONDS, ChatReply, ChatRequest
 from .reasoning import is_empty
 
@@ -29,12 +30,13 @@ def cache_key(model: str, endpoint: str, request: ChatRequest) -> bytes:
 
 def is_reusable(reply: ChatReply, request: ChatRequest) -> bool:
     """False if asking again may do better. Older releases stored such replies too."""
-    if reply.error is not None or reply.finish_reason == "error":
+    reply = with_ending_read(reply)
+    if reply.error is not None or reply.finish_reason == FILTERED:
         return False
     if reply.finish_reason == "length" and 0 < (reply.output_tokens or 0) < request.max_tokens:
         # Not by our budget, but by the server's context or by thinking that went uncounted.
         return False
-    return reply.finish_reason == "content_filter" or not is_empty(reply)
+    return not is_empty(reply)
 
 
 class ReplyCache:

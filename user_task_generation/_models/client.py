@@ -14,6 +14,7 @@ from .._core.problems import TaskgenError
 from .._files.locking import exclusive
 from .._files.output import StrPath, check_writable, json_line
 from .cache import ReplyCache, cache_key
+from .endings import with_ending_read
 from .protocol import ChatModel, ChatReply, ChatRequest
 from .receipts import Receipt, Totals, make_receipt
 
@@ -97,8 +98,7 @@ class ModelClient:
                     waiting.remove(position)
                 case _:
                     raise self._broken(f"gave {pair!r:.80}")
-            if reply.finish_reason == "error" and reply.error is None:
-                reply = replace(reply, error="the model reported an error")
+            reply = with_ending_read(reply)
             if reply.seconds is None:
                 reply = replace(reply, seconds=round(time.monotonic() - started, 3))
             yield position, reply

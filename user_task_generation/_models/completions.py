@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
 
 from .._core.task import Json
+from .endings import FILTERED, REFUSED, failed, with_ending_read
 from .protocol import ChatReply, Message, ToolCall
 from .reasoning import is_empty, split_reasoning
 
@@ -98,7 +98,7 @@ def read_completion(text: str, *, model: str, url: str, provider: str | None) ->
         return None
     choice = body.choices[0] if body.choices else _Choice()
     message, usage = choice.message or _ReplyMessage(), body.usage or _Usage()
-    content = message.content or ""
+    content = message.content or message.refusal or ""
     reply = ChatReply(
         text=content if isinstance(content, str) else "".join(part.text for part in content),
         tool_calls=tuple(
@@ -106,25 +106,22 @@ def read_completion(text: str, *, model: str, url: str, provider: str | None) ->
             for number, call in enumerate(message.tool_calls or (), 1)
         ),
         reasoning=message.reasoning_content or message.reasoning or "",
-        finish_reason="content_filter" if message.refusal else choice.finish_reason or "stop",
+        finish_reason=REFUSED if message.refusal else choice.finish_reason or "stop",
         input_tokens=usage.prompt_tokens,
         output_tokens=usage.output_tokens,
         cost=_price(usage, model, url, provider),
         echo=_echo(message),
     )
-    if fault := _fault(reply, body.error or choice.error):
-        return Completion(replace(reply, text="", tool_calls=(), echo={}, error=fault))
+    if error := body.error or choice.error:
+        detail = error.get("message", error) if isinstance(error, dict) else error
+        reply = failed(reply, f"the server reported an error: {detail or 'it gave no cause'}")
+    reply = with_ending_read(reply)
+    if reply.error is None and is_empty(reply) and reply.finish_reason not in ("length", FILTERED):
+        reply = failed(reply, f'the reply is empty (finish_reason "{reply.finish_reason}")')
+    if reply.error is not None:
+        return Completion(reply)
     shown = reply.reasoning or split_reasoning(reply.text)[1]
     return Completion(reply, bool(shown) or usage.has_hidden_tokens)
-
-
-def _fault(reply: ChatReply, error: Json) -> str | None:
-    if error or reply.finish_reason == "error":
-        detail = error.get("message", error) if isinstance(error, dict) else error
-        return f"the server reported an error: {detail or 'it gave no cause'}"
-    if is_empty(reply) and reply.finish_reason not in ("length", "content_filter"):
-        return "the reply is empty"
-    return None
 
 
 def _echo(message: _ReplyMessage) -> Message:

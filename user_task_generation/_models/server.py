@@ -20,6 +20,7 @@ from .._core.problems import TaskgenError
 from .._core.task import Json
 from . import server_faults as faults
 from .completions import Completion, read_completion
+from .endings import is_context_full
 from .endpoints import ServerEndpoint
 from .protocol import POLL_SECONDS, ChatReply, ChatRequest
 from .reasoning import is_empty
@@ -153,7 +154,8 @@ class ServerModel:
                 if reply.error is None:
                     return Completion(spent, thought)
                 fault = faults.excerpt(reply.error, self._address)
-                pause = self._backoff(failures) if failures < RETRIES else None
+                may_retry = failures < RETRIES and not is_context_full(reply)
+                pause = self._backoff(failures) if may_retry else None
             if pause is None:
                 tries = f" ({failures + 1} attempts)" if failures else ""
                 return Completion(ChatReply(error=fault + tries))

@@ -7,6 +7,7 @@ from .._core.seeding import derive_seed
 from .._episodes.errors import ConversationError
 from .._episodes.speech import SILENCE
 from .._models.client import ModelClient
+from .._models.endings import FILTERED
 from .._models.protocol import ChatRequest, Message
 from .._models.receipts import Receipt
 from .._runtime.calls import parse_arguments
@@ -60,6 +61,9 @@ class ModelAgent:
             self.receipts.append(receipt)
             if receipt.error is not None:
                 raise ConversationError("harness", f"the agent's model failed: {receipt.error}")
+            if receipt.finish_reason == FILTERED:
+                message = "the provider's content filter withheld the agent's reply"
+                raise ConversationError("harness", message)
             if receipt.finish_reason != "length":
                 return receipt
             if self._client.has_fixed_budget:
