@@ -15,6 +15,9 @@ DAY = task(("Book March 2, 2027 at 9 AM.", {"when": "2027-03-02T09:00"}))
 GAP = task("Save it.", ("Zoom to 80%.", {"n": 80}), dropped=(1,), unstated=(Unstated(1, "n"),))
 ZOOM = task(("Zoom to 80%.", {"n": 80}))
 BARE = task("Open Paint.", ("Zoom to 80%.", {"n": 80}), "Close the window.", "Save it.")
+NAP = task(("Snooze it for 5 minutes.", {"n": 5}))
+TIMER = task(("Set a timer for 2 hours and 5 minutes.", {"h": 2, "m": 5}))
+LOAN = task("Book a two-week loan.")
 TOKYO = task(("東京で3番目の結果を開いて。", {"city": "東京", "n": 3}))
 
 
@@ -32,6 +35,13 @@ TOKYO = task(("東京で3番目の結果を開いて。", {"city": "東京", "n"
         (GAP, "I need your help to save it."),
         (ZOOM, "Set the zoom to 80 percent."),
         (BARE, "In Paint, zoom to 80%, shut the window and keep it."),
+        (NAP, "When you have a moment, give it a 5-minute snooze."),
+        (NAP, "Snooze it for 5 mins, please."),
+        (NAP, "Set its snooze minutes to 5."),
+        (LOAN, "I need a loan for two weeks."),
+        (task("Renew it for one week."), "Renew this one for a week."),
+        (task("Repeat it every day."), "Repeat it daily."),
+        (SQUARE, "Add 5 new rows and 5 new columns."),
         (TOKYO, "東京で3番目の結果を表示してください。"),
     ],
 )
@@ -52,6 +62,18 @@ def test_a_faithful_reply_is_accepted(one, reply):
         (FLAG, "Turn off captions and turn on sound.", "lost_value"),
         (DAY, "Please book March 2 at 9 AM.", "lost_value"),
         (ZOOM, "Set the zoom to 80.", "lost_value"),
+        (NAP, "Please snooze it for 5 hours.", "lost_value"),
+        (NAP, "Please snooze it for 5.", "lost_value"),
+        (TIMER, "Please set a timer for 2 minutes and 5 hours.", "lost_value"),
+        (LOAN, "Please book a three-week loan.", "lost_value"),
+        (LOAN, "Please book a two-month loan.", "lost_value"),
+        (task("Wait thirty days."), "Please wait forty days.", "lost_value"),
+        (task("Wait twenty days."), "Please wait twenty-one days.", "lost_value"),
+        (task("Renew it for a week."), "Please renew it for a month.", "lost_value"),
+        (task(("Indent by 2 cm.", {"n": 2})), "Please indent by 2 inches.", "lost_value"),
+        (task(("Add 3 rows.", {"n": 3})), "Please add 3 columns.", "lost_value"),
+        (task("Wait an hour."), "Please wait half an hour.", "added_value"),
+        (task(("Indent by 2.", {"n": 2})), "Please indent by 2 inches.", "added_value"),
         (BARE, "Open Paint, zoom to 80% and save it.", "lost_step"),
         (COPY, "Copy A1 to C3 and C4.", "added_value"),
         (COPY, "Copy A1 to C3 and tell bo@example.com.", "added_value"),
@@ -70,6 +92,7 @@ def test_a_faithful_reply_is_accepted(one, reply):
         (COPY, " ", "empty"),
         (COPY, "Paste A1 into C3 and", "cut_off"),
         (COPY, ChatReply(text="Paste A1 into C3", finish_reason="length"), "cut_off"),
+        (COPY, ChatReply(text="Paste A1 into C3.", finish_reason="sensitive"), "cut_off"),
         (COPY, "Sure! Paste A1 into C3.", "commentary"),
         (COPY, "Paste A1 into C3.\n\nThis is shorter.", "commentary"),
         (COPY, "I've copied A1 to C3.", "commentary"),

@@ -5,9 +5,11 @@ from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
 
+from .._models.endings import NOT_AN_ANSWER
 from .._templates.mentions import is_path
+from .quantities import changed_units, number_words
 from .sentences import VERBS
-from .stated_values import HIDDEN, ORDINALS, Mention, StatedValues, between
+from .stated_values import HIDDEN, Mention, StatedValues, between
 from .swaps import find_swap, is_reordered
 
 # Scripts that are written without spaces would otherwise make a whole sentence one token.
@@ -20,10 +22,7 @@ _QUOTED = re.compile(r'"[^"]*"|“[^“”]*”')
 _WRAPPED = re.compile(r'"([^"]*)"|“([^“”]*)”')
 _NAME = re.compile(r"(?<=[a-z,\0] )[A-Z]\w+")
 _YEAR = re.compile(r"\b(\d{4})-\d\d-\d\d")
-_NUMBERS = (ORDINALS - {"first"}) | frozenset(
-    "two three four five six seven eight nine ten eleven twelve twenty hundred thousand "
-    "twice".split()
-)
+_PLAIN_NUMBER = re.compile(r"-?[\d.,]+")
 _NEGATION = re.compile(r"\b(?:not|no|never|without|off|disabled?|deactivated?)\b|n['’]t\b")
 _QUALIFIER = re.compile(
     r"\b(?:[a-z]{2,}est|\w+(?= than\b)|most|least|best|worst|first|last|next|previous|only|all|"
@@ -77,7 +76,7 @@ class Guard:
     def refusal(
         self, given: StatedValues, reply: str, finish_reason: str = "stop"
     ) -> Rejection | None:
-        if finish_reason in ("length", "content_filter"):
+        if finish_reason in NOT_AN_ANSWER:
             return Rejection("cut_off", "It was cut off.")
         if not _WORD.search(reply):
             return Rejection("empty", "It was empty.")
@@ -89,6 +88,7 @@ class Guard:
             or _of_values(given, reply, mentions, old, new)
             or self._of_examples(old, new)
             or _of_literals(given, reply, old, new)
+            or _of_quantities(given, reply, mentions, old.lower(), new.lower())
             or _of_roles(given, reply, mentions, old.lower(), new.lower())
             or _of_steps(given, reply)
         )
@@ -158,6 +158,28 @@ def _of_literals(given: StatedValues, reply: str, old: str, new: str) -> Rejecti
     return _losing([one for one in old_exact + _YEAR.findall(given.text) if one not in new_tokens])
 
 
+def _of_quantities(
+    given: StatedValues, reply: str, mentions: list[Mention], old: str, new: str
+) -> Rejection | None:
+    texts = _numbers_shown(given.text, given.mentions), _numbers_shown(reply, mentions)
+    lost, added = changed_units(*texts, _EVERYDAY)
+    lost += sorted(number_words(old) - number_words(new))
+    added += sorted(number_words(new) - number_words(old))
+    if added and not lost:
+        return Rejection("added_value", f"The request does not say {', '.join(added)}.")
+    return _losing(lost[:1])
+
+
+def _numbers_shown(text: str, mentions: list[Mention]) -> str:
+    """In lower case, with every value hidden but plain numbers, whose units stand outside them."""
+    shown = [
+        one.piece[0] if _PLAIN_NUMBER.fullmatch(text, one.start, one.end) else HIDDEN
+        for one in mentions
+    ]
+    parts = zip(between(text, mentions), [*shown, ""], strict=True)
+    return "".join(gap + value for gap, value in parts).lower()
+
+
 def _of_roles(
     given: StatedValues, reply: str, mentions: list[Mention], old: str, new: str
 ) -> Rejection | None:
@@ -208,7 +230,7 @@ def _tokens(text: str) -> tuple[set[str], list[str]]:
         return [token if is_path(token) else token.lower() for token in tokens if token]
 
     tokens = split(text)
-    exact = [one for one in tokens if one in _NUMBERS or (_EXACT.search(one) and one != "and/or")]
+    exact = [one for one in tokens if _EXACT.search(one) and one != "and/or"]
     return set(tokens), list(dict.fromkeys(exact + split(" ".join(_QUOTED.findall(text)))))
 
 
