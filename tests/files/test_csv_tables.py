@@ -29,7 +29,7 @@ def test_excel_file_gives_its_rows_and_their_lines(tmp_path, encoding, above):
     assert (table.header.line, table.header.cells) == (top, ("Name", "price (EUR, net)"))
     assert cells(table) == [["Café", "3,50"], ["Zoë’s", "4,00 €"]]
     assert [row.line for row in table.rows] == [top + 1, top + 3]
-    assert (table.delimiter, table.warnings) == (";", ())
+    assert table.delimiter == ";"
 
 
 @pytest.mark.parametrize(
@@ -48,10 +48,45 @@ def test_cells_are_read_as_written(tmp_path, text, rows):
     assert cells(read(tmp_path, text, "name")) == rows
 
 
-def test_total_row_is_left_out_with_a_warning(tmp_path):
-    table = read(tmp_path, "name,price\nTea,1\nJam,2\nTotal,$3.00\n", "name")
-    assert cells(table) == [["Tea", "1"], ["Jam", "2"]]
-    assert [(one.line, one.code) for one in table.warnings] == [(4, "total-row")]
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ("name,price\nTea,1\nJam,2\nTotal,$3.00\n", "4: Total"),
+        ("name,price\nTea,1\nJam,2\nSubtotal,3\nGrand total:,3\n", "4: Subtotal"),
+        ("name,price\nTea,1\nSub-total,1\nJam,2\nTOTAL (EUR),3\n", "3: Sub-total"),
+        ("name,price\nTea,1\nJam,2\nTotal,3\n\nPrinted on 2 May\n", "4: Total"),
+        ("name,price\nTea,1\nJam,2\n\nSource: ONS, table 4, 2024\n", "5: Source: ONS"),
+        ("name\nTea\nJam\nTotal: 2\nSource: the shop\n", "4: Total: 2"),
+    ],
+)
+def test_totals_and_notes_are_left_out_with_a_notice(tmp_path, caplog, text, first):
+    assert [row[0] for row in cells(read(tmp_path, text, "name"))] == ["Tea", "Jam"]
+    line, label = first.split(": ", 1)
+    assert f't.csv:{line}: left out as a total or a note: "{label}"' in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        ("name,year\nAlien,1979\nTotal Recall,1990\n", "Total Recall"),
+        ("name,price\nTea,1\nDrinks Total,1\nJam,2\n", "Drinks Total"),
+        ("name,price\nTea,1\nTotal,1\nJam,2\n", "Total"),
+        ("name,price\nTea,1\nTotal,1 EUR\n", "Total"),
+        ("name,price\nTea,1\nPrices include VAT\n", "Prices include VAT"),
+    ],
+)
+def test_row_that_may_be_data_is_kept_with_a_notice(tmp_path, caplog, text, label):
+    assert label in [row[0] for row in cells(read(tmp_path, text, "name"))]
+    assert f'read as data: "{label}"' in caplog.text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["Zoë", "Zoe"])
+def test_only_a_file_read_as_windows_1252_gets_a_notice(tmp_path, caplog, encoding, name):
+    read(tmp_path, f"name,age\nAl,1\n{name},2\n", "name", encoding=encoding)
+    expected = f'{tmp_path / "t.csv"}:3: read as Windows-1252; if "Zoë,2" looks wrong'
+    guessed = (encoding, name) == ("cp1252", "Zoë")
+    assert [one.split(", save")[0] for one in caplog.messages] == [expected] * guessed
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from .._core.notices import notice
 from .._core.problems import InvalidFileError, Problem, invalid_file, suggest
 from .._core.task import Json
 from .._files.csv_tables import read_csv
@@ -159,8 +158,6 @@ class UserRecords:
     def _add_csv_table(self, name: str, path: Path) -> None:
         known = dict(_columns(self._facts[name]))
         table = read_csv(path, columns=known)
-        for warning in table.warnings:
-            notice(str(warning))
         columns = list(table.header.cells)
         for column in known.keys() - set(columns):
             for at in table.columns_named(column):

@@ -10,31 +10,22 @@ from pathlib import PurePath
 
 from msgspec import Struct
 
-from .._core.problems import InvalidFileError, Problem, invalid_file
+from .._core.notices import notice
+from .._core.problems import InvalidFileError, invalid_file, visible
+from .closing_rows import CsvRow, sort_rows
 from .output import StrPath
 from .text import read_spreadsheet_text
 
 # The header and the delimiter are chosen from this many rows at the top.
 _SAMPLED_ROWS = 200
 _DELIMITER_LINE = re.compile(r'\s*"?sep=(.)"?[,;\t]*(?=\n)')
-_TOTAL = re.compile(r"(grand |sub)?(totals?|sum):?", re.IGNORECASE)
-_AMOUNT = re.compile(r"[\W\d]*")
-
-
-class CsvRow(Struct, frozen=True):
-    line: int
-    """The line of the file on which the row starts."""
-    cells: tuple[str, ...]
-    """Without surrounding spaces."""
 
 
 class CsvTable(Struct, frozen=True):
     header: CsvRow
     rows: tuple[CsvRow, ...]
-    """Each has a cell for each column. Blank rows and repeats of the header are left out."""
+    """Each has a cell for each column. Blank rows, repeated headers and totals are left out."""
     delimiter: str
-    warnings: tuple[Problem, ...]
-    """About rows that were left out and might be data. The caller shows them."""
 
     def columns_named(self, name: str) -> list[int]:
         """The columns with exactly this name or, if there are none, with it in another case."""
@@ -45,7 +36,7 @@ class CsvTable(Struct, frozen=True):
 
 
 def read_csv(path: StrPath, *, columns: Collection[str] = ()) -> CsvTable:
-    """The table in a file. Raises InvalidFileError.
+    """The table in a file, with a notice of any totals and notes. Raises InvalidFileError.
 
     `columns` are names that the caller expects in the header. They locate it under a title, and
     settle the delimiter. Without them, the header is the first row that isn't blank.
@@ -129,6 +120,9 @@ def _header_index(rows: list[CsvRow], wanted: set[str]) -> int:
 
 def _table(header: CsvRow, body: list[CsvRow], delimiter: str, path: StrPath) -> CsvTable:
     width = len(header.cells)
+    if len(header.filled) > 1:
+        body = [row for row in body if row.filled != header.filled]
+    body, left_out, doubtful = sort_rows(body, len(header.filled))
     for row in body:
         if any(row.cells[width:]):
             message = (
@@ -143,15 +137,13 @@ def _table(header: CsvRow, body: list[CsvRow], delimiter: str, path: StrPath) ->
         CsvRow(row.line, tuple(row.cells[at] if at < len(row.cells) else "" for at in used))
         for row in (header, *body)
     )
-    if len(used) > 1:
-        rows = [row for row in rows if row.cells != header.cells]
-    warnings = []
-    if len(used) > 1 and len(rows) > 1 and _is_total(rows[-1]):
-        message = "the last row was taken for a total and left out; delete it, or move it up"
-        warnings.append(Problem(str(path), rows.pop().line, 1, "warning", "total-row", message))
-    return CsvTable(header, tuple(rows), delimiter, tuple(warnings))
+    _notice_rows(path, left_out, "left out as a total or a note", "if a row is data, put it first")
+    _notice_rows(path, doubtful, "read as data", "delete any total or note")
+    return CsvTable(header, tuple(rows), delimiter)
 
 
-def _is_total(row: CsvRow) -> bool:
-    label, *amounts = filter(None, row.cells)
-    return bool(_TOTAL.fullmatch(label)) and all(map(_AMOUNT.fullmatch, amounts))
+def _notice_rows(path: StrPath, rows: list[CsvRow], fate: str, fix: str) -> None:
+    if rows:
+        labels = ", ".join(f'"{row.filled[0]:.40}"' for row in rows[:3])
+        more = f" and {len(rows) - 3:,} more" if len(rows) > 3 else ""
+        notice(visible(f"{path}:{rows[0].line}: {fate}: {labels}{more}; {fix}"))

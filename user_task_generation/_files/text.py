@@ -9,7 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-from .._core.problems import InvalidFileError, invalid_file
+from .._core.notices import notice
+from .._core.problems import InvalidFileError, invalid_file, visible
 from .output import StrPath
 
 MAX_FILE_CHARACTERS = 64 * 2**20
@@ -47,7 +48,15 @@ def read_spreadsheet_text(path: StrPath, *, limit: int = MAX_FILE_CHARACTERS) ->
         raise invalid_file(path, "bad-encoding", "it is not text; save it as CSV or text, in UTF-8")
     if len(str(best)) > limit:
         raise _too_large(path, limit)
-    return re.sub(r"\r\n?", "\n", str(best)).replace(BYTE_ORDER_MARK, "")
+    text = re.sub(r"\r\n?", "\n", str(best)).replace(BYTE_ORDER_MARK, "")
+    if best.encoding == "cp1252" and (found := re.search(r"[^\0-\x7f]", text)):
+        # Any other single-byte encoding also decodes, so only the user can tell if it is right.
+        at = found.start()
+        start = max(text.rfind("\n", 0, at) + 1, at - 20)
+        line, sample = text.count("\n", 0, at) + 1, text[start : at + 20].partition("\n")[0]
+        message = f'read as Windows-1252; if "{sample}" looks wrong, save the file as UTF-8'
+        notice(visible(f"{path}:{line}: {message}"))
+    return text
 
 
 def read_text(path: StrPath, *, limit: int = MAX_FILE_CHARACTERS) -> str:

@@ -104,8 +104,6 @@ def _cells(text: str, path: str, column: str | None) -> list[str]:
         raise ParameterError(message + suggest(column or "", header), "column")
     if len(found) > 1:
         raise ParameterError(f'"{path}" has two columns "{column}"; rename one', "column")
-    for warning in table.warnings:
-        notice(visible(f"{path}:{warning.line}: {warning.message}"))
     return [row.cells[found[0]] for row in table.rows]
 
 
