@@ -130,14 +130,15 @@ def test_null_for_an_optional_value_is_the_same_as_leaving_it_out(cli, tmp_path)
     assert all("Bank" in one["name"] for one in listed[:-1])
 
 
-def test_a_range_never_ends_before_it_starts(cli, tmp_path):
-    day = TEXT | {"format": "date"}
-    stay = record("start_date end_date", id=WHOLE, start_date=day, end_date=day)
+@pytest.mark.parametrize(("unit", "schema"), [("date", TEXT | {"format": "date"}), ("time", TEXT)])
+def test_a_range_never_ends_before_it_starts(cli, tmp_path, unit, schema):
+    start, end = f"start_{unit}", f"end_{unit}"
+    stay = record(f"{start} {end}", id=WHOLE, **{start: schema, end: schema})
     paths = {"/stays": {"get": request("list", reply=many(stay)), "post": request("add", stay)}}
     app = ImportedApp(cli, write_api(tmp_path, paths), tmp_path, 20)
     added = [task["changes"][0]["after"] for task in app.of("add_stay", "change")]
     assert added
-    assert all(one["start_date"] < one["end_date"] for one in added + app.replies(("list", {}))[0])
+    assert all(one[start] < one[end] for one in added + app.replies(("list", {}))[0])
 
 
 def test_a_new_record_gets_its_own_code_and_no_value_that_means_nothing(cli, tmp_path):
@@ -162,6 +163,45 @@ def test_a_question_follows_a_reference_to_its_name(cli, tmp_path):
     books, authors = app.replies(("listBooks", {}), ("listAuthors", {}))
     [key] = {one["author_id"] for one in books if f'"{one["title"]}"' in task["instruction"]}
     assert [task["answer"]] == [one["name"] for one in authors if one["id"] == key]
+
+
+def test_numbers_are_as_large_as_the_examples_and_short_text_is_a_code(cli, tmp_path):
+    fields = {
+        "height": WHOLE,
+        "watts": WHOLE | {"example": 600, "maximum": 2**63 - 1},
+        "built": WHOLE | {"example": 1960},
+        "berth": WHOLE | {"example": 2, "minimum": 1, "maximum": 9},
+        "mark": TEXT | {"maxLength": 10},
+    }
+    adding = request("add", record("mark", **fields))
+    adding["requestBody"]["content"]["application/json"]["examples"] = {
+        "usual": {"value": {"height": 42}}
+    }
+    paths = {
+        "/racks": {"get": request("list", reply=many(record(id=WHOLE, **fields))), "post": adding}
+    }
+    app = ImportedApp(cli, write_api(tmp_path, paths), tmp_path, 1)
+    [racks] = app.replies(("list", {}))
+    held = {name: {one[name] for one in racks} for name in fields}
+    assert held["height"] <= {*range(21, 43)}
+    assert held["watts"] <= {*range(300, 601)}
+    assert held["built"] <= {*range(1930, 1961)}
+    assert held["berth"] == {*range(1, 10)}
+    assert all(len(values) > 5 for values in held.values())
+    assert all(re.fullmatch("[A-Z]{3}", one) for one in held["mark"])
+    assert '"height": its range is a guess from an example (21 to 42)' in app.said
+
+
+@pytest.mark.parametrize(
+    ("needed", "lists_all"), [("cinemaId", False), ("startDate", False), ("api_key", True)]
+)
+def test_a_list_that_needs_an_unknown_filter_answers_no_question(cli, tmp_path, needed, lists_all):
+    show = record(id=WHOLE, title=TEXT, price=WHOLE)
+    listing = request("list", reply=many(show), **{needed: TEXT})
+    listing["parameters"][0]["required"] = True
+    paths = {"/shows": {"get": listing, "post": request("add", show)}}
+    app = ImportedApp(cli, write_api(tmp_path, paths), tmp_path, 20)
+    assert any(task["kind"] == "question" for task in app.tasks) == lists_all
 
 
 def test_verbs_in_paths_and_replies_with_no_schema(cli, tmp_path):
@@ -244,6 +284,8 @@ FIELDS = {
     "isActive": {"type": "boolean"},
     "due": TEXT | {"format": "date-time"},
     "labels": many(TEXT),
+    "load": {"type": "number", "example": 7.5},
+    "mark": TEXT | {"maxLength": 4},
     "pin": TEXT | {"writeOnly": True},
 }
 QUERIES = [{}, {"page": WHOLE}, {"skip": WHOLE, "limit": WHOLE}, {"cursor": TEXT, "q": TEXT}]
@@ -279,6 +321,7 @@ def rest_apis(draw):
 def test_any_small_api_gives_tasks_that_the_oracle_passes_and_doing_nothing_fails(cli, api):
     with tempfile.TemporaryDirectory() as folder:
         app = ImportedApp(cli, write_api(Path(folder), api[1], api[0]), Path(folder), 15)
+        app.run("validate", "--strict")
         assert any(task["composition"].startswith("add_") for task in app.tasks)
         for task in app.tasks:
             assert app.oracle_passes(task)

@@ -26,6 +26,7 @@ class Definition(NamedTuple):
         origins: where an HTTP request carries each argument.
         path: its HTTP path, such as `/pets/{id}`.
         read_reply: gives the schema of a successful reply, which is empty if it is not known.
+        read_examples: gives the numbers in its file's examples, by property name.
     """
 
     name: str
@@ -40,6 +41,7 @@ class Definition(NamedTuple):
     origins: Mapping[str, Origin] = {}
     path: str = ""
     read_reply: Callable[[], dict[str, Json]] = dict
+    read_examples: Callable[[], dict[str, list[float]]] = dict
 
 
 class SourceFault(Exception):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from typing import TypeVar
 
 import msgspec
@@ -12,6 +12,7 @@ from ..._core.task import Json
 from ..names import words_of
 from .definition import Definition, Origin, SourceFault, ToolFault
 from .discriminators import reference_of
+from .examples import example_numbers
 from .grammar import is_verb, singular
 from .schemas import Budget, Expander, merged
 from .swagger import upgraded
@@ -103,6 +104,7 @@ def read_openapi(document: dict[str, Json], budget: Budget) -> Iterator[Definiti
         raise SourceFault("unsupported-version", message)
     expander = Expander(document, budget, drop_read_only=True)
     paths = shaped(expander.follow(document.get("paths")) or {}, dict[str, Json], '"paths"')
+    examples = cache(partial(example_numbers, document))
     for path, listed in paths.items():
         if path.startswith("x-"):
             continue
@@ -129,7 +131,7 @@ def read_openapi(document: dict[str, Json], budget: Budget) -> Iterator[Definiti
                     operation.parameters, operation.request_body = upgraded(operation.parameters)
                 tool = _definition(path, method.lower(), operation, expander)
                 reply = partial(_reply, document, operation.responses)
-                yield tool._replace(path=path, read_reply=reply)
+                yield tool._replace(path=path, read_reply=reply, read_examples=examples)
             expander.notes[:] = shared_notes
         expander.notes.clear()
 

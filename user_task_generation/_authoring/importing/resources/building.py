@@ -45,10 +45,10 @@ def add_data(
             f"{source} has no collection that can be both read and written, such as GET and POST "
             "/pets in an OpenAPI file; import it without --with-data"
         )
-    notes, working = [], {}
+    notes, working, examples = [], {}, definitions[0].read_examples()
     for number, resource in enumerate(resources, 1):
         _settle_references(resource)
-        doubts = describe_columns(resource)
+        doubts = describe_columns(resource, examples)
         add_labels(resource, number)
         drop_meaningless_columns(resource)
         for endpoint in resource.having("list"):

@@ -1,6 +1,7 @@
 """Choosing what each column holds."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping, Sequence
 
 from ...._core.task import Json
 from ...._templates.moments import parse_moment
@@ -13,23 +14,29 @@ from .labels import allowed, is_prose, name_list, names_for
 from .lists import choices_of
 from .model import EVERYTHING, Column, ColumnKind, Resource
 from .replies import items_of, properties_of
+from .scales import scaled
 from .spelling import is_id, same_name
 
 _NAMED_OPTIONS, _SCOPE_OPTIONS, _MOST_CHOICES = 6, 3, 8
 _AMOUNTS = 40
+_USUAL_CODE, _LONGEST_CODE = 3, 12
 RANGE_ENDS = {"start": "end", "starts": "ends", "from": "to", "min": "max"}
+_CLOCK = re.compile(r"\d\d:\d\d(:\d\dZ?)?")
 _IN_A_LINE = ("choice", "flag", "number", "text")
 # A number that is called by one of these is the id of one.
 _NUMBERED = ("person", "username", "company", "category")
 
 
-def describe_columns(resource: Resource) -> dict[str, str]:
-    """Give each its kind and a source of values. Returns the doubts about them."""
+def describe_columns(resource: Resource, examples: Mapping[str, Sequence[float]]) -> dict[str, str]:
+    """Give each its kind and a source of values. Returns the doubts about them.
+
+    `examples` has the numbers in the file's examples, by property name.
+    """
     doubts = {}
     action = Action("create", ("create",), tuple(resource.noun.split()))
     for column in resource.columns.values():
         if column.line:
-            describe_columns(column.line)
+            describe_columns(column.line, examples)
             if not all(one.target or one.kind in _IN_A_LINE for one in column.parts):
                 column.line = None
         if column.target:
@@ -37,6 +44,9 @@ def describe_columns(resource: Resource) -> dict[str, str]:
         elif column is not resource.key:
             schema = _with_filter_choices(resource, column)
             field = _varied(resource, column, schema, action)
+            field = scaled(field, examples.get(column.name, ()))
+            is_undescribed = _is_undescribed(field)
+            field = _as_filler(field, action) if is_undescribed else field
             if "$defs" not in schema:
                 column.value_func, column.samples = field.value_func, field.samples
             column.repeats = _repeated_parent(resource, column)
@@ -46,7 +56,7 @@ def describe_columns(resource: Resource) -> dict[str, str]:
                 column.line = None
             if field.doubt and column.kind in ("choice", "number", "text"):
                 doubts[column.name] = field.doubt
-            column.is_vague = column.kind == "text" and _is_undescribed(field)
+            column.is_vague = column.kind == "text" and is_undescribed
     return doubts
 
 
@@ -54,7 +64,19 @@ def _is_undescribed(field: Field) -> bool:
     """A limit on its length says nothing of what it holds."""
     has_form = field.schema.keys() & {"pattern", "format", "examples", "items"}
     is_unknown = not (has_form or field.doubt or string_kind(Hint(field.name, field.description)))
-    return is_unknown or field.doubt == NOTHING_SAID
+    is_free_text = field.schema.get("type") == "string" and "enum" not in field.schema
+    return (is_free_text and is_unknown) or field.doubt == NOTHING_SAID
+
+
+def _as_filler(field: Field, action: Action) -> Field:
+    """Text that has no room for a phrase is taken to be a code."""
+    room = field.schema.get("maxLength", _LONGEST_CODE + 1)
+    length = int(max(field.schema.get("minLength", 0), min(room, _USUAL_CODE)))
+    if room > _LONGEST_CODE:
+        return field._replace(doubt=NOTHING_SAID)
+    coded = field.schema | {"pattern": f"^[A-Z]{{{length}}}$"}
+    other = field_of(field.name, coded, False, action, Origin("body", field.name))
+    return other._replace(doubt="nothing says what it holds, so it gets a short code")
 
 
 def drop_meaningless_columns(resource: Resource) -> None:
@@ -73,7 +95,7 @@ def drop_meaningless_columns(resource: Resource) -> None:
 
 def ranges(resource: Resource) -> Iterator[tuple[Column, Column]]:
     """The pairs of columns, such as `start_date` and `end_date`, whose values come in order."""
-    ordered = [one for one in resource.plain_columns if one.kind in ("date", "time", "number")]
+    ordered = [one for one in resource.plain_columns if _is_ordered(one)]
     by_words = {(*one.words,): one for one in ordered if one.value_func and not one.is_list}
     for words, low in by_words.items():
         high = by_words.get((*(RANGE_ENDS.get(word, word) for word in words),))
@@ -84,6 +106,11 @@ def ranges(resource: Resource) -> Iterator[tuple[Column, Column]]:
             and min(low.samples) < max(high.samples)
         ):
             yield low, high
+
+
+def _is_ordered(column: Column) -> bool:
+    is_clock = column.kind == "text" and all(_CLOCK.fullmatch(str(one)) for one in column.samples)
+    return is_clock or column.kind in ("date", "time", "number")
 
 
 def _varied(resource: Resource, column: Column, schema: dict[str, Json], action: Action) -> Field:

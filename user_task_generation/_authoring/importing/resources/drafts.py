@@ -12,6 +12,7 @@ from .labels import is_part, own_name
 from .lists import (
     blocking_filters,
     covers,
+    has_unknown_filter,
     passes,
     switch_off,
     usable_filters,
@@ -186,6 +187,8 @@ class Draft:
             )
 
         def is_complete(endpoint: Endpoint) -> bool:
+            if has_unknown_filter(resource, endpoint):
+                return False
             paging = endpoint.paging
             fits = paging.position or not paging.size or paging.largest_size >= resource.size
             blocking = blocking_filters(endpoint, usable_filters(endpoint, known))

@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 
 from ...._core.task import Json
+from ....argument_value_generator._schema_kinds import Hint, string_kind
 from ...names import words_of
 from ..grammar import singular
 from .model import EVERYTHING, Column, Endpoint, Input, ListFilter, Paging, Resource
 from .replies import items_of
-from .spelling import member, same_name
+from .spelling import is_id, member, same_name
 
 _PAGING = {
     "page": "page,page number,page num,page no,page index",
@@ -97,6 +98,21 @@ def blocking_filters(endpoint: Endpoint, used: Sequence[ListFilter]) -> list[Lis
         for one in rest
         if one.given.required or default_of(one) is not None or same_name(purpose, [one.given.name])
     ]
+
+
+def has_unknown_filter(resource: Resource, endpoint: Endpoint) -> bool:
+    """Whether it requires an id or a date that fits no field, and so lists only some records.
+
+    An argument that the other operations take too, such as a client's id, is no filter.
+    """
+    others = resource.having("get", "create", "update", "replace", "delete")
+    shared = {given.name for one in others for given in one.ignored}
+    return any(
+        is_id(one.own_name)
+        or {one.schema.get("format"), string_kind(Hint(one.own_name))} & {"date", "date-time"}
+        for one in endpoint.ignored
+        if one.required and one.place == "query" and one.name not in shared
+    )
 
 
 def covers(one: ListFilter) -> bool:
