@@ -218,13 +218,18 @@ class _BehaviorWriter:
         if column.kind in ("date", "time") and not column.is_list:
             # One spelling of each, so that any that an agent sends compares as equal.
             form = f"{value} | date" if column.kind == "date" else f"({value} | datetime) ~ ':00Z'"
+        elif given.is_mixed and column.kind == "number" and not column.target:
+            form = f"({value} | float if {value} is string else {value})"
+        elif given.is_mixed and column.kind == "text" and not column.target:
+            form = f"{value} | string"
         if given.required:
             return form
         if kept and form == value and not column.is_list:
             return f"{value} | default({kept})"
         if kept:
             cleared = "[]" if column.is_list else "none"
-            return f"{kept} if {value} is not defined else ({form} if {value} else {cleared})"
+            is_given = f"{value} is not none" if given.is_mixed else value
+            return f"{kept} if {value} is not defined else ({form} if {is_given} else {cleared})"
         empty = "[none, '']" if given.schema.get("type") == "string" else "[none]"
         return f"{blank} if {value} | default(none) in {empty} else {form}"
 

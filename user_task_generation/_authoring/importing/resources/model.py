@@ -25,7 +25,8 @@ class Input(NamedTuple):
     """An argument, or a property inside the one argument that holds a request's body.
 
     `own_name` is its name in the request, where `name` may have been made distinct. `wrappers` are
-    that argument's name, and then those of any other objects around it.
+    that argument's name, and then those of any other objects around it. `is_mixed` if it takes a
+    number or text, though `schema` has only the first of those forms.
     """
 
     name: str
@@ -35,6 +36,7 @@ class Input(NamedTuple):
     required: bool
     description: str = ""
     wrappers: tuple[str, ...] = ()
+    is_mixed: bool = False
 
 
 @dataclass(eq=False)

@@ -47,6 +47,16 @@ def opened(schema: Json, whole: dict[str, Json]) -> dict[str, Json]:
     return with_definitions(schema, whole)
 
 
+def takes_number_or_text(schema: Json) -> bool:
+    """As Pydantic's `Decimal` does."""
+    if not isinstance(schema, dict):
+        return False
+    forms = [schema, *schema.get("anyOf", ()), *schema.get("oneOf", ())]
+    stated = [one.get("type") for one in forms if isinstance(one, dict)]
+    types = [kind for one in stated for kind in (one if isinstance(one, list) else [one])]
+    return "string" in types and ("number" in types or "integer" in types)
+
+
 def properties_of(schema: dict[str, Json]) -> dict[str, dict[str, Json]]:
     return {name: opened(one, schema) for name, one in schema.get("properties", {}).items()}
 

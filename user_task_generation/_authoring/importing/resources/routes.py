@@ -19,6 +19,7 @@ from .replies import (
     opened,
     properties_of,
     record_schema,
+    takes_number_or_text,
 )
 
 _ON_A_RECORD: dict[str, Role] = {
@@ -129,7 +130,8 @@ def _inputs(tool: Definition, arguments: Iterable[Json], fields: Collection[str]
         name, schema = one["name"], opened(one["schema"], one["schema"])
         place, own_name = tool.origins.get(name, Origin("body", name))
         required, description = not one.get("optional"), one.get("description", "")
-        inputs.append(Input(name, own_name, place, schema, required, description))
+        is_mixed = takes_number_or_text(one["schema"])
+        inputs.append(Input(name, own_name, place, schema, required, description, (), is_mixed))
     body = [one for one in inputs if one.place == "body"]
     if len(body) != 1 or body[0].own_name in fields:
         return inputs
@@ -142,11 +144,12 @@ def _inputs(tool: Definition, arguments: Iterable[Json], fields: Collection[str]
 
 
 def _members(schema: dict[str, Json], wrappers: tuple[str, ...]) -> list[Input]:
-    needed = schema.get("required", ())
-    return [
-        Input(name, name, "body", one, name in needed, str(one.get("description", "")), wrappers)
-        for name, one in properties_of(schema).items()
-    ]
+    members = []
+    for name, one in properties_of(schema).items():
+        required, description = name in schema.get("required", ()), str(one.get("description", ""))
+        is_mixed = takes_number_or_text(schema["properties"][name])
+        members.append(Input(name, name, "body", one, required, description, wrappers, is_mixed))
+    return members
 
 
 def _record_of(endpoints: list[Endpoint], noun: str) -> dict[str, Json]:
