@@ -190,7 +190,31 @@ def test_an_agent_that_never_hears_the_user_out_is_at_fault(notes):
 
 @pytest.mark.parametrize(
     ("said", "answered"),
-    [("How far should I zoom?", True), ("Done.", False), ("Done. Anything else?", False)],
+    [
+        ("How far should I zoom?", True),
+        ("how far should i zoom", True),
+        ("To go on, I'll need the zoom level.", True),
+        ("I just need the zoom level first.", True),
+        ("Please let me know your preferred zoom.", True),
+        ("Kindly provide the level.", True),
+        ("Tell me the level.", True),
+        ("**Which level?** Then I'll set it.", True),
+        ("What level do you want? 😊", True),
+        ("Once you share the level, I'll set it.", True),
+        ("If you have a level in mind, tell me.", True),
+        ("Let me know if you'd like me to proceed.", True),
+        ("Which level do you want, and is there anything else?", True),
+        ("Is it 100% or something else?", True),
+        ("缩放到多少？", True),
+        ("Done.", False),
+        ("Done. Anything else?", False),
+        ("Is there anything else I can help you with, Maria?", False),
+        ("Done! Please let me know if you have any questions.", False),
+        ("If you need anything else, just let me know.", False),
+        ("It is set. Please note that it resets on closing.", False),
+        ("Here is what I did: see example.org/log?id=3.", False),
+        ("When you reopen it, the zoom stays.", False),
+    ],
 )
 def test_the_reticent_user_gives_a_value_only_when_asked(notes, said, answered):
     env = Environment(notes("zoom"), user="reticent")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from .._core.problems import TaskgenError
 from .._models.receipts import Receipt
+from .asking import asks_for_something
 from .errors import storable
 from .goal import Goal
 from .speech import Said, asks, read_line, shown, waits
@@ -53,13 +54,14 @@ class ReticentUser:
         self._confirmed = 0
 
     def speak(self, heard: str | None, *, acted: bool = False) -> Said:
+        is_asked = heard is None or asks_for_something(heard)
         if self._given < len(self._lines):
             line = self._lines[self._given]
-            if heard is None or (waits(heard) if line.values else asks(heard)):
+            if is_asked or (not line.values and asks(heard or "")):
                 self._given += 1
                 return Said(line.text)
         self._confirmed = 0 if acted else self._confirmed
-        if waits(heard or "") and self._confirmed < _MOST_CONFIRMATIONS:
+        if is_asked and self._confirmed < _MOST_CONFIRMATIONS:
             self._confirmed += 1
             return Said(CONFIRMATION)
         return Said("", "finished")

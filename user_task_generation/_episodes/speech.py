@@ -42,13 +42,13 @@ _AGENT_VOICE = re.compile(
     r"(?:full name|(?:order|account|user|customer|booking|reservation) (?:id|number))\b",
     _I,
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。？！])|\n")
+SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。？！])|\n")
 _ASKS = re.compile(
     r"[?？؟][\s\"”)*]*$|\bplease (?:confirm|provide|specify|tell|give|share|clarify)\b"
     r"|\blet me know (?:which|what|where|the|how many)\b",
     _I,
 )
-_OFFERS_MORE = re.compile(
+OFFERS_MORE = re.compile(
     r"\b(?:(?:any|some)thing|what) (?:else|more|further)\b|\bwhat(?:['’]s| is)? next\b"
     r"|\b(?:is|will) that (?:be )?(?:all|everything)\b"
     r"|\b(?:other|further|more) (?:help|questions?|assistance|requests?|tasks?)\b"
@@ -121,13 +121,13 @@ def parrots(text: str, heard: str) -> bool:
 
 
 def asks(text: str) -> bool:
-    return any(map(_ASKS.search, _SENTENCE_END.split(text)))
+    return any(map(_ASKS.search, SENTENCE_END.split(text)))
 
 
 def waits(text: str) -> bool:
     """Whether an agent needs an answer. "Anything else?" may be met by leaving."""
-    sentences = _SENTENCE_END.split(text)
-    return any(_ASKS.search(one) and not _OFFERS_MORE.search(one) for one in sentences)
+    sentences = SENTENCE_END.split(text)
+    return any(_ASKS.search(one) and not OFFERS_MORE.search(one) for one in sentences)
 
 
 def invented(text: str, sources: Iterable[str]) -> list[str]:
