@@ -88,3 +88,109 @@ def test_only_one_goal_of_a_task_withholds_values():
     tasks = list(every_task(count=30, goals_per_task=2, value_dropoff=0.5))
     hiding = {tuple(name in (task.withheld or {}) for name in task.goals) for task in tasks}
     assert hiding == {(False, False), (True, False), (False, True)}
+
+
+def write_noting(value_func, goal, kind="string", now=None):
+    """An app whose one goal stores the pick `value` in the member's record."""
+    note = {
+        "scenario": [{"pick": "value", "value_func": value_func}],
+        "goals": goal if isinstance(goal, list) else [goal],
+        "steps": [call("note", member_id="member.id", value="value")],
+    }
+    data = deepcopy(DATA) | ({"now": now} if now else {})
+    for member in data["tables"]["members"]["rows"]:
+        member["note"] = 0.0 if kind == "number" else ""
+    write_lending({"$introductions": COMPOSITIONS["$introductions"], "note": note}, data)
+    change = {"set": {"members[member_id].note": "value"}}
+    add_operation("note", change, member_id="string", value=kind)
+
+
+def one_of(*values):
+    return options("value", *values)["value_func"]
+
+
+def noted(**settings):
+    return {task.steps[-1].arguments["value"] for task in every_task(**settings)}
+
+
+@pytest.mark.parametrize(
+    ("goal", "fair", "unfair"),
+    [
+        ("{{ value | decimals(0) }}", [12.0], [40.25]),
+        ("{{ value | round | int }}", [12.0], [40.75]),
+        ("{{ value | int }}", [12.0], [40.75]),
+        ("{{ (value / 1000) | round | int }}k", [5000], [7250]),
+        ("{{ value | spoken_datetime }}", ["2026-03-04T09:30:00"], ["2026-03-05T10:15:42"]),
+    ],
+)
+def test_a_value_that_the_goal_rounds_makes_no_task(goal, fair, unfair):
+    kind = "string" if isinstance(fair[0], str) else "number"
+    write_noting(one_of(*fair, *unfair), f"Note {goal}.", kind)
+    assert noted() == set(fair)
+    assert [(one.severity, one.code) for one in validate("asset")] == [
+        ("warning", "unprinted-value")
+    ]
+
+
+MOMENTS = [f"2026-03-{day:02}T{day + 6:02}:00" for day in range(1, 15)]
+PATHS = [f"/home/{name}/{name}.txt" for name in "abcdefghijklmn"]
+
+
+@pytest.mark.parametrize(
+    ("values", "goal"),
+    [
+        (MOMENTS, "{{ value | spoken_date }}"),
+        (MOMENTS, "{{ value | spoken_time }}"),
+        (PATHS, "{{ value | basename }}"),
+        (PATHS, "it{% if member.id == 'nobody' %} as {{ value }}{% endif %}"),
+    ],
+)
+def test_a_goal_that_prints_a_part_of_a_value_makes_no_task(values, goal):
+    write_noting(one_of(*values), [f"Note {goal}.", "Note exactly {{ value }}."])
+    assert {"exactly" in task.instruction for task in every_task(count=20)} == {True}
+
+
+def test_a_part_that_never_varies_need_not_be_printed():
+    times = {"2026-03-04T09:00", "2026-03-04T11:30"}
+    write_noting(one_of(*sorted(times)), "Note March 4 at {{ value | spoken_time }}.")
+    assert noted() == times
+
+
+@pytest.mark.parametrize(
+    ("value", "printed", "told"),
+    [
+        (2, "{{ value * 7 }} days", "2"),
+        (2, "{{ value | plural('week') }}", "2 weeks"),
+        ("2026-03-04", "the day after {{ value | add_days(-1) | spoken_date }}", "2026-03-04"),
+    ],
+)
+def test_a_withheld_value_is_true_without_the_words_around_it(value, printed, told):
+    goal = f"Note {{% if value is defined %}}{printed}{{% else %}}something{{% endif %}}."
+    write_noting(one_of(value), goal, "string" if isinstance(value, str) else "number")
+    assert {task.withheld["value"] for task in every_task(value_dropoff=1)} == {told}
+
+
+@pytest.mark.parametrize(
+    ("wanted", "sent", "passes"),
+    [
+        ("2026-03-04T09:30", "2026-03-04 09:30:00", True),
+        ("2026-03-04T09:30", "2026-03-04T09:30:00-05:00", True),
+        ("2026-03-04T09:30:00-05:00", "2026-03-04T14:30:00.000Z", True),
+        ("2026-03-04T09:30", "2026-03-04T09:30Z", False),
+        ("2026-03-04T00:00", "2026-03-04", False),
+        ("09:30", "09:30:00", True),
+        ("09:30", "09:31", False),
+        (12.5, 12.501, True),
+        (12.5, 12.51, False),
+        (0.031, 0.0310001, True),
+        (0.031, 0.034, False),
+        (0.004, 0.001, False),
+    ],
+)
+def test_stored_times_and_numbers_compare_by_what_they_mean(wanted, sent, passes):
+    kind = "string" if isinstance(wanted, str) else "number"
+    write_noting(one_of(wanted), "Note {{ value }}.", kind, "2026-03-02T08:00:00-05:00")
+    env = Environment(every_task(count=1))
+    [task] = env.tasks
+    arguments = task.steps[-1].arguments | {"value": sent}
+    assert graded(env, task, [("note", arguments)]).passed == passes

@@ -1,23 +1,16 @@
 """Trying the compositions of an app that holds data, to find those that can't make a fair task."""
 
 from collections import Counter
-from collections.abc import Iterator
 
 from .._catalog.app import Catalog
-from .._catalog.scenario_model import ItemPick, ValuePick
 from .._core.probability import ProbabilityRange
-from .._core.task import Json
 from .._generation.context import DraftContext, Redraw
-from .._generation.scenarios.picking import DeadEnd, generate_value
-from .._generation.scenarios.reference import data_of
-from .._generation.scenarios.requests import Request, Situation
 from .._generation.scenarios.sampler import Sampler
 from .._generation.settings import Settings
 from .._runtime.data.interpreter import AuthorError
 from .._runtime.data.start import StartState
 
 _TASKS_WANTED, _MOST_REFUSALS, _MOST_DRAFTS = 6, 40, 120
-_PROBES = 3
 # Any draft may be dropped for these reasons. Any other is the author's mistake, however rare.
 _ORDINARY = ("dead-end", "ambiguous", "call-refused", "no-outcome", "unknown-key", "search-limit")
 
@@ -39,10 +32,13 @@ def _try(sampler: Sampler, name: str, context: DraftContext) -> None:
         try:
             introduction, request, situation = sampler.first_request(name, 0, context)
             sampler.draft_of(0, introduction, [request], situation)
-            _check_values_are_told(request, situation, context)
             made += not request.run.refused
             refusals += request.run.refused
         except (AuthorError, Redraw) as fault:
+            if fault.code == "unprinted-value":
+                # Such drafts are dropped, and the others may be fair.
+                fault.node.warning(fault.code, str(fault))
+                return
             if isinstance(fault, AuthorError) or fault.code not in _ORDINARY:
                 fault.node.error(fault.code, str(fault))
                 return
@@ -56,54 +52,3 @@ def _try(sampler: Sampler, name: str, context: DraftContext) -> None:
         cause.node.warning(
             code, f"{name} made no task{' but refusals' * bool(refusals)} in trials: {cause}"
         )
-
-
-def _check_values_are_told(request: Request, situation: Situation, context: DraftContext) -> None:
-    """Warn if another value of a pick leaves the words as they are, and changes the writes."""
-    plan, state = request.plan, data_of(situation.app)
-    statements = plan.scenario.statements
-    picks = [
-        one for one in statements if isinstance(one, ValuePick) and one.name in plan.scenario.needed
-    ]
-    chosen = {
-        one.name: request.names[one.name]
-        for one in statements
-        if isinstance(one, ItemPick | ValuePick)
-    }
-    for pick in picks:
-        for value in _other_values(pick, request, context):
-            try:
-                names = plan.runner.draw(
-                    state, situation.given, context, chosen | {pick.name: value}
-                )
-                if not plan.writer.say(request.choice, names, state.context()).reads_as(
-                    request.goal
-                ):
-                    continue
-                run = plan.run(names, situation)
-            except (DeadEnd, Redraw):
-                continue
-            if (run.verdict(), run.writes()) != (request.run.verdict(), request.run.writes()):
-                plan.scenario.goals[request.choice.goal].node.warning(
-                    "unprinted-value",
-                    f'it reads the same for two values of "{pick.name}" that need different calls, '
-                    "so an agent would have to guess; print all of the value",
-                )
-                return
-
-
-def _other_values(pick: ValuePick, request: Request, context: DraftContext) -> Iterator[Json]:
-    value = request.names[pick.name]
-    for _ in range(_PROBES):
-        try:
-            other = generate_value(pick, request.names, context)
-        except DeadEnd:
-            continue
-        if isinstance(value, dict) and isinstance(other, dict):
-            yield from (
-                value | {key: other[key]}
-                for key in value
-                if key in other and other[key] != value[key]
-            )
-        elif other != value:
-            yield other

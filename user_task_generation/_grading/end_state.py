@@ -18,7 +18,7 @@ class EndStateScorer:
     def score(self, case: Case, attempt: Attempt) -> Verdict:
         state = attempt.app.data
         assert case.data is not None and case.task is not None and state is not None
-        matcher = ChangeMatcher(case.data.app.grading_rules)
+        matcher = ChangeMatcher(case.data.app.grading_rules(case.now))
         expected, actual = case.task.changes or (), state.changes(matcher.rules)
         keys: dict[Json, Json] = {}
         if state.made_up_keys and not matcher.count_equal(expected, actual) == len(expected) == len(

@@ -13,7 +13,7 @@ from ..._catalog.composition_model import (
     OneOf,
     StepSpec,
 )
-from ..._catalog.scenario_model import RESULTS
+from ..._catalog.scenario_model import RESULTS, ValuePick
 from ..._core.task import Json
 from ..._runtime.data.interpreter import AuthorError
 from ..._runtime.data.matching import ChangeMatcher, ChangeSet
@@ -24,6 +24,7 @@ from ..context import DraftContext, Redraw
 from ..settings import Settings
 from .caching import StartStateCache
 from .keys import KeyCheck
+from .other_values import other_values, partly_printed
 from .picking import ScenarioRunner, SearchLimit
 from .reference import ReferenceRun, data_of, run_reference
 from .wording import GoalChoice, GoalWriter, WordedGoal
@@ -76,6 +77,11 @@ class RequestPlan:
         self.runner = ScenarioRunner(self.scenario, frozenset().union(*given), shared.picks)
         self.writer = GoalWriter(self.scenario, settings)
         self._loop_sources = dict(_loop_names(composition.body))
+        self._value_picks = [
+            one
+            for one in self.scenario.statements
+            if isinstance(one, ValuePick) and one.name in self.scenario.needed
+        ]
 
     def request(
         self,
@@ -95,6 +101,8 @@ class RequestPlan:
         )
         words = f"{situation.words}\n{request.words}"
         self._shared.keys.check(self.composition, run, words, situation.replies)
+        if self._value_picks:
+            self._check_values_are_given(request, situation, draft)
         return request
 
     def after(self, introduction: Request, run: ReferenceRun, names: Locals) -> Situation:
@@ -118,9 +126,7 @@ class RequestPlan:
         ):
             raise Redraw(node, "no-outcome", "its steps change nothing, and it has no answer")
         for rival in self.rival_runs(request, situation, rivals_only=True):
-            if rival.verdict() != run.verdict() or not matcher.same(
-                request.changes, matcher.changes_of(rival.state)
-            ):
+            if not self._has_same_outcome(request, rival):
                 raise self.ambiguous(request, rival.names)
 
     def readings(
@@ -191,6 +197,37 @@ class RequestPlan:
                 used.add(name)
                 pending += self._loop_sources.get(name, ())
         return not names.isdisjoint(self.scenario.sources_of(frozenset(used)))
+
+    def _check_values_are_given(
+        self, request: Request, situation: Situation, draft: DraftContext
+    ) -> None:
+        """Another value of a `value_func` pick must change the words, or not change the outcome."""
+        for pick in partly_printed(self._value_picks, request.names, request.goal.stated):
+            for value in other_values(pick, request.names, draft):
+                other = request._replace(names=request.names | {pick.name: value})
+                try:
+                    runs = self.rival_runs(other, situation, rivals_only=False)
+                    is_given = all(self._has_same_outcome(request, run) for run in runs)
+                except Redraw as fault:
+                    if fault.code != "ambiguous":
+                        raise
+                    is_given = False
+                except AuthorError:
+                    # The author did not write for a value that the generator can't draw.
+                    continue
+                if not is_given:
+                    raise Redraw(
+                        self.scenario.goals[request.choice.goal].node,
+                        "unprinted-value",
+                        f'it reads the same for two values of "{pick.name}" that have different '
+                        "outcomes, so an agent would have to guess; print all of the value",
+                    )
+
+    def _has_same_outcome(self, request: Request, rival: ReferenceRun) -> bool:
+        matcher = self._shared.matcher
+        return rival.verdict() == request.run.verdict() and matcher.same(
+            request.changes, matcher.changes_of(rival.state)
+        )
 
     def _too_many(self) -> Redraw:
         return Redraw(

@@ -38,7 +38,7 @@ class Sampler:
         self._catalog, self._settings = catalog, settings
         self._app = DataApp(catalog)
         self._toolkit = Toolkit(tools_of(catalog).values())
-        self._matcher = ChangeMatcher(self._app.grading_rules)
+        self._matcher = ChangeMatcher(self._app.grading_rules(settings.now))
         public = f"{self._app.data.policy}\n{self._toolkit.encoded_functions.decode()}"
         keys = KeyCheck(self._app.data, public)
         self._shared = SharedChecks(self._matcher, keys, StartStateCache(512), StartStateCache())

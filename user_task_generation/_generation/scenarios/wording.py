@@ -3,11 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from jinja2 import nodes
+
 from ..._catalog.scenario_model import PlacedTemplate, Scenario
 from ..._core.task import Json
 from ..._runtime.data.interpreter import AuthorError
 from ..._runtime.data.search import Locals
 from ..._templates.context import RenderContext
+from ..._templates.expression import walk
 from ..._templates.limits import TemplateError
 from ..._templates.typed_template import Printed, TypedTemplate
 from ..._templates.wording import word
@@ -16,6 +19,8 @@ from ..settings import Settings
 from .picking import StatedValue
 
 _SEEDS = 2**48
+_ARITHMETIC = nodes.Add | nodes.Sub | nodes.Mul | nodes.Div | nodes.FloorDiv | nodes.Mod | nodes.Neg
+_SHIFTS = ("add_days", "add_minutes")
 
 
 class GoalChoice(NamedTuple):
@@ -85,6 +90,8 @@ class GoalWriter:
                 said = [
                     part.say(names, context, seed) for part in self._parts_of(name, choice.goal)
                 ]
+                if _was_worked_on(name, names[name], said):
+                    said = []
                 withheld[name] = ", ".join(one for one, _ in said if one) or word(names[name])
                 stated += [one for _, values in said for one in values]
         except TemplateError as error:
@@ -101,6 +108,17 @@ class GoalWriter:
     def _parts_of(self, name: str, goal: int) -> list[TypedTemplate]:
         """How the goal would have printed the value, or else how another does."""
         return self._parts[name][goal] or next(filter(None, self._parts[name]), [])
+
+
+def _was_worked_on(name: str, value: Json, said: Sequence[tuple[str, list[Printed]]]) -> bool:
+    """Without the words around it, the 14 of `{{ weeks * 7 }} days` would be taken for weeks."""
+    return not isinstance(value, dict | list) and any(
+        isinstance(node, _ARITHMETIC) or (isinstance(node, nodes.Filter) and node.name in _SHIFTS)
+        for _, printed in said
+        for one in printed
+        if name in one.tag.expression.names
+        for node in walk(one.tag.expression.tree)
+    )
 
 
 def _stated(printed: Sequence[Printed]) -> list[StatedValue]:

@@ -1,7 +1,7 @@
 """An app that holds data, compiled once: its start states, and a state for each episode."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, datetime, tzinfo
 from functools import cached_property
 from pathlib import Path
 from weakref import WeakKeyDictionary
@@ -28,8 +28,7 @@ class DataApp:
     Wherever `now` is None, it is the data file's, or else the default clock.
 
     Attributes:
-        grading_rules: each table's `compare` rules, with floats equal to the cent.
-        change_rules: the same with exact numbers, by which a record counts as changed.
+        change_rules: each table's `compare` rules, by which a record counts as changed.
     """
 
     def __init__(self, catalog: Catalog) -> None:
@@ -41,9 +40,7 @@ class DataApp:
         self.data, self._catalog = catalog.data, catalog
         tables = self.data.tables
         self.change_rules = {name: CompareRules(one.compare) for name, one in tables.items()}
-        self.grading_rules = {
-            name: CompareRules(one.compare, grading=True) for name, one in tables.items()
-        }
+        self._grading_rules: dict[tzinfo, dict[str, CompareRules]] = {}
         self.invariants = [
             Invariant(table, one, tables) for table in tables.values() for one in table.invariants
         ]
@@ -56,6 +53,16 @@ class DataApp:
             name: CompiledOperation(operation, compiler, self.data.shapes)
             for name, operation in self._catalog.operations.items()
         }
+
+    def grading_rules(self, now: datetime | None) -> dict[str, CompareRules]:
+        """`change_rules`, with floats equal to the cent and times equal in any spelling."""
+        zone = self._clock(now).tzinfo or UTC
+        if zone not in self._grading_rules:
+            self._grading_rules[zone] = {
+                name: CompareRules(one.compare, grading=True, zone=zone)
+                for name, one in self.data.tables.items()
+            }
+        return self._grading_rules[zone]
 
     def open(self, start: StartState) -> DataState:
         """A new episode's data. It costs the same for any number of records."""

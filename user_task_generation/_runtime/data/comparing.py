@@ -1,11 +1,13 @@
 """Comparing records under a table's `compare` rules."""
 
 from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime, tzinfo
 from typing import NamedTuple
 
 from msgspec.json import encode
 
 from ..._core.task import Json
+from ..._templates.moments import parse_moment
 
 _CLOSING_PUNCTUATION = ".,;:!?…。！？"
 
@@ -21,11 +23,14 @@ class FieldDifference(NamedTuple):
 class CompareRules:
     """The rules for a record, or for a part of one. A list's items share its path.
 
-    With `grading`, floats are equal to the cent, and a null field equals an absent one.
+    With `grading`, floats are equal to the cent, a null field equals an absent one, and so do two
+    ISO spellings of one time. A time that has no offset is in `zone`.
     """
 
-    def __init__(self, rules: Mapping[str, frozenset[str]], *, grading: bool = False) -> None:
-        self._rules, self._grading = rules, grading
+    def __init__(
+        self, rules: Mapping[str, frozenset[str]], *, grading: bool = False, zone: tzinfo = UTC
+    ) -> None:
+        self._rules, self._grading, self._zone = rules, grading, zone
         self._own = rules.get("", frozenset())
         self._named = {path.partition(".")[0] for path in rules}
         self._inner: dict[str, CompareRules] = {}
@@ -38,7 +43,7 @@ class CompareRules:
                 first, _, rest = path.partition(".")
                 if first in (name, "*"):
                     rules[rest] = rules.get(rest, frozenset()) | given
-            self._inner[name] = CompareRules(rules, grading=self._grading)
+            self._inner[name] = CompareRules(rules, grading=self._grading, zone=self._zone)
         return self._inner[name]
 
     def comparable(self, value: Json) -> Json:
@@ -59,8 +64,10 @@ class CompareRules:
         if isinstance(value, bool):
             return (value,)
         if isinstance(value, float):
-            number = round(value, 2) if self._grading else value
+            number = _to_the_cent(value) if self._grading else value
             return int(number) if number.is_integer() else number
+        if self._grading and isinstance(value, str) and ":" in value:
+            value = _in_one_spelling(value, self._zone)
         if isinstance(value, str) and "text" in self._own:
             return " ".join(value.casefold().split()).rstrip(f"{_CLOSING_PUNCTUATION} ")
         return value
@@ -96,6 +103,21 @@ class CompareRules:
                 yield from self.differences(*pair, f"{prefix}{index}")
         else:
             yield FieldDifference(path, expected, actual)
+
+
+def _to_the_cent(number: float) -> float:
+    """A number under 0.1, such as a rate, keeps two digits, unless it is only rounding error."""
+    return round(number, 2) if abs(number) >= 0.1 else float(f"{round(number, 9):.2g}")
+
+
+def _in_one_spelling(text: str, zone: tzinfo) -> str:
+    moment = parse_moment(text)
+    if moment is None or moment.minute is None:
+        return text
+    if moment.day is None:
+        return moment.minute.isoformat()
+    instant = datetime.combine(moment.day, moment.minute, moment.minute.tzinfo or zone)
+    return f"{instant - datetime.min.replace(tzinfo=UTC)} from year 1"
 
 
 def _line_up(one: Json, other: Json) -> bool:
