@@ -134,6 +134,39 @@ def test_a_list_that_needs_an_unknown_filter_answers_no_question(cli, tmp_path, 
     assert any(task["kind"] == "question" for task in app.tasks) == lists_all
 
 
+def test_two_ways_to_the_same_table_agree(cli, tmp_path):
+    ticket, booking = (
+        record(id=WHOLE, event_id=WHOLE),
+        record(id=WHOLE, event_id=WHOLE, ticket_id=WHOLE),
+    )
+    paths = {
+        "/events": {"get": request("listEvents", reply=many(NAMED))},
+        "/tickets": {"get": request("listTickets", reply=many(ticket))},
+        "/bookings": {"get": request("list", reply=many(booking)), "post": request("add", booking)},
+    }
+    app = ImportedApp(cli, write_api(tmp_path, paths), tmp_path, 1)
+    tickets, bookings = app.replies(("listTickets", {}), ("list", {}))
+    events = {one["id"]: one["event_id"] for one in tickets}
+    assert [one["event_id"] for one in bookings] == [events[one["ticket_id"]] for one in bookings]
+
+
+def test_an_id_is_called_one_where_the_record_has_another_number(cli, tmp_path):
+    room = record(id=WHOLE, room_number=WHOLE, date=WHOLE, price=WHOLE)
+    paths = {"/rooms/{id}": {"get": request("get", reply=room), "patch": request("change", room)}}
+    app = ImportedApp(cli, write_api(tmp_path, paths), tmp_path, 20)
+    for task in app.tasks:
+        assert f"the room with the ID {steps_of(task)[0][1]['id']}" in task["instruction"]
+        assert " date " not in task["instruction"]
+
+
+def test_most_ids_exist_in_a_table_that_has_few_names(cli, tmp_path):
+    tag = record(id=WHOLE, name=TEXT | {"maxLength": 6})
+    paths = {"/pets/{id}": {"get": request("get", reply=tag), "delete": request("remove")}}
+    data = ImportedApp(cli, write_api(tmp_path, paths), tmp_path, 1).data
+    count = data["tables"]["pets"]["count"]
+    assert count == len(data["constants"]["pets_id_options"]) * 4 // 5 < 48
+
+
 def test_verbs_in_paths_and_replies_with_no_schema(cli, tmp_path):
     status = TEXT | {"enum": ["draft", "live"]}
     menu = record(name=TEXT, status=status)

@@ -10,7 +10,7 @@ TRACKER = Path(__file__).with_name("tracker.yaml")
 
 @pytest.fixture(scope="module")
 def tracker(cli, tmp_path_factory):
-    return ImportedApp(cli, TRACKER, tmp_path_factory.mktemp("tracker"), 250)
+    return ImportedApp(cli, TRACKER, tmp_path_factory.mktemp("tracker"), 500)
 
 
 def test_the_app_is_valid_and_its_guesses_are_listed(tracker):

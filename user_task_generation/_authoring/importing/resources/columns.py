@@ -56,7 +56,7 @@ def describe_columns(resource: Resource, examples: Mapping[str, Sequence[float]]
                 column.line = None
             if field.doubt and column.kind in ("choice", "number", "text"):
                 doubts[column.name] = field.doubt
-            column.is_vague = column.kind == "text" and is_undescribed
+            column.is_vague = (column.kind == "text" and is_undescribed) or _is_timestamp(field)
     return doubts
 
 
@@ -66,6 +66,12 @@ def _is_undescribed(field: Field) -> bool:
     is_unknown = not (has_form or field.doubt or string_kind(Hint(field.name, field.description)))
     is_free_text = field.schema.get("type") == "string" and "enum" not in field.schema
     return (is_free_text and is_unknown) or field.doubt == NOTHING_SAID
+
+
+def _is_timestamp(field: Field) -> bool:
+    """A date that is sent as a number, in a unit that nothing states."""
+    is_guessed = field.schema.get("type") in ("integer", "number") and bool(field.doubt)
+    return is_guessed and string_kind(Hint(field.name)) in ("date", "date-time")
 
 
 def _as_filler(field: Field, action: Action) -> Field:

@@ -288,6 +288,10 @@ def place_word(parent: Resource) -> str:
 
 def _naming(resource: Resource, handle: Column, value: str) -> str:
     if handle.kind == "number":
+        # "Room 1012" would be taken for its `room_number`.
+        others = {own_name(resource, one) for one in resource.plain_columns if not one.target}
+        if others & {"number", resource.noun.split()[-1]}:
+            return f"the {resource.noun} with the {own_name(resource, handle)} {tag(value)}"
         return f"{resource.noun} {tag(value)}"
     quoted = tag(f"{value} | quote")
     if handle is resource.label and own_name(resource, handle) in _OWN_NAMES:

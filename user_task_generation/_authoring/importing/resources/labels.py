@@ -120,7 +120,8 @@ def add_labels(resource: Resource, number: int) -> None:
             "schema, or import the file without --with-data"
         )
     # A fifth of the values stay unused, for new records and for requests that name no record.
-    resource.size = min(len(one.options) for one in (key, resource.label or key)) * 4 // 5
+    del key.options[len((resource.label or key).options) :]
+    resource.size = len(key.options) * 4 // 5
 
 
 def person_value(resource: Resource, column: Column, source: str) -> str:

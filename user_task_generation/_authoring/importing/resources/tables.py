@@ -52,10 +52,13 @@ def _table(resource: Resource) -> dict[str, Json]:
         *sorted(resource.scopes.values(), key=lambda one: -_depth(resource, one)),
     ]
     rest = sorted(resource.plain_columns, key=lambda one: one is not resource.label)
+    # A field's expression sees only the fields before it.
+    leaders = [found[0] for one in first + rest if (found := _leader(resource, one))]
+    columns = sorted(first + rest, key=lambda one: one is not resource.key and one not in leaders)
     table = {
         "key": resource.key.name,
         "count": resource.size,
-        "fields": [{"name": one.name} | _source(resource, one) for one in first + rest],
+        "fields": [{"name": one.name} | _source(resource, one) for one in columns],
     }
     if pairs := [(member("self", a.name), member("self", b.name)) for a, b in ranges(resource)]:
         table["where"] = " and ".join(f"{low} < {high}" for low, high in pairs)
@@ -112,7 +115,25 @@ def _inherited(resource: Resource, column: Column) -> str:
             if one.target and len(inner) > len(route) and route in one.target.scopes:
                 parent = f"{one.target.table}[{member('self', one.name)}]"
                 return member(parent, one.target.scopes[route].name)
+    if found := _leader(resource, column):
+        leader, target = found
+        return member(f"{target.table}[{member('self', leader.name)}]", column.name)
     return ""
+
+
+def _leader(resource: Resource, column: Column) -> tuple[Column, Resource] | None:
+    """Another reference whose target has this one too: a booking's ticket has an `event_id`."""
+
+    def leads(one: Column, follower: Column) -> bool:
+        same = one.target.columns.get(follower.name) if one.target else None
+        is_single = same and not (one.is_list or follower.is_list or same.is_list)
+        return bool(same and is_single and same.target and same.target is follower.target)
+
+    columns = resource.columns.values()
+    for one in resource.plain_columns:
+        if one.target and leads(one, column) and not any(leads(other, one) for other in columns):
+            return one, one.target
+    return None
 
 
 def _compared(column: Column) -> Json:
