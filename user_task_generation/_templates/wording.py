@@ -12,15 +12,19 @@ _ORDINALS = (
 _IRREGULAR = dict(
     pair.split(":")
     for pair in """
-    child:children person:people man:men woman:women foot:feet tooth:teeth goose:geese mouse:mice
+    child:children person:people man:men foot:feet tooth:teeth goose:geese mouse:mice
     ox:oxen quiz:quizzes axis:axes matrix:matrices vertex:vertices criterion:criteria
-    phenomenon:phenomena hero:heroes superhero:superheroes potato:potatoes tomato:tomatoes
+    phenomenon:phenomena hero:heroes potato:potatoes tomato:tomatoes
     echo:echoes veto:vetoes torpedo:torpedoes calf:calves half:halves knife:knives leaf:leaves
-    life:lives loaf:loaves scarf:scarves shelf:shelves bookshelf:bookshelves thief:thieves
+    life:lives loaf:loaves scarf:scarves shelf:shelves thief:thieves
     wife:wives wolf:wolves epoch:epochs stomach:stomachs monarch:monarchs series:series
     species:species sheep:sheep fish:fish deer:deer aircraft:aircraft
     """.split()
 )
+# An irregular noun keeps its plural as the end of a compound, such as "salesman". These only look
+# like compounds.
+_NO_COMPOUND = re.compile(r".ox$|human$|^(?:ger|ro|nor|sha|talis|otto|cai|dober)man$|mongoose$")
+_BEFORE_ITS_PHRASE = re.compile(r"(.+?)(?<!\bout)( (?:of|per) .+|-(?:of|in)-[^ ]+)")
 # Spelling misleads in these: a vowel that sounds as a consonant, and the reverse.
 _TAKES_A = re.compile(r"uni(?![mn]|de)|u[bklrstv][aeiou]|eu|ewe|on(?:e|ce)\b", re.IGNORECASE)
 _TAKES_AN = re.compile(r"[aeiou]|h(?:our|onest|ono|eir)|x[- ]|8|1[18](?:,?\d{3})*(?!\d)", re.I)
@@ -103,14 +107,18 @@ def plural(count: Json, noun: str, several: str | None = None) -> str:
 
 
 def _plural_of(noun: str) -> str:
-    start, space, last = noun.rpartition(" ")
-    if irregular := _IRREGULAR.get(last.lower()):
-        return start + space + last[0] + irregular[1:]
+    if phrase := _BEFORE_ITS_PHRASE.fullmatch(noun):
+        return _plural_of(phrase[1]) + phrase[2]
+    last = re.split("[ -]", noun)[-1].lower()
+    if not _NO_COMPOUND.search(last):
+        for one, several in _IRREGULAR.items():
+            if last.endswith(one):
+                return noun[: 1 - len(one)] + several[1:]
     if noun.endswith("sis"):
         return f"{noun[:-2]}es"
     if re.search(r"[^aeiou]y$", noun):
         return f"{noun[:-1]}ies"
-    return f"{noun}es" if noun.endswith(("s", "x", "z", "ch", "sh")) else f"{noun}s"
+    return f"{noun}es" if last.endswith(("s", "x", "z", "ch", "sh")) else f"{noun}s"
 
 
 def decimals(value: Json, places: int = 2) -> str:
