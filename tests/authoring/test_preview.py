@@ -34,6 +34,12 @@ def test_marks_need_no_colour(cli):
     assert not Path("asset/user_task").exists()
 
 
+def test_no_tasks_is_a_failure_with_its_cause(cli):
+    result = cli("preview", "demo", "--composition-id", "basic", "--solvable", *BARE, status=3)
+    assert "Found no tasks" in result.stderr
+    assert "basic  after 0 tasks" in result.stderr
+
+
 @pytest.mark.parametrize("no_color", ["", "1"])
 def test_colour_is_added_on_a_terminal(cli, no_color):
     args = ["preview", "demo", *map(str, BARE)]

@@ -9,10 +9,12 @@ from typing import Self, TypeVar
 
 import click
 
+from .._core.counting import count_of
 from .._core.notices import LOGGER
 from .._core.problems import visible
 
 PARTIAL = 3
+DRY_SHOWN = 5
 _SECONDS_BETWEEN_LINES = 10
 
 T = TypeVar("T")
@@ -88,6 +90,12 @@ def summary(headline: str, facts: Mapping[str, object]) -> None:
     """How every command ends: "Wrote 10,000 tasks to PATH", then a fact on each line."""
     click.echo(headline, err=True)
     table([[name, value] for name, value in facts.items()])
+
+
+def explain_dry(made: Mapping[str, int], dry: Mapping[str, str], *, rest: str = "") -> None:
+    """Why each composition yields no more tasks."""
+    rows = [[name, f"after {count_of(made[name], 'task')}", why] for name, why in dry.items()]
+    table(rows, most=DRY_SHOWN, rest=rest)
 
 
 def table(rows: Sequence[Sequence[object]], *, most: int | None = None, rest: str = "") -> None:

@@ -16,7 +16,7 @@ from .._generation.choosing import NothingChosen
 from .._generation.run import generate
 from .app_choice import AppChoice, app_options, choose_apps
 from .choice_options import choice_options
-from .console import PARTIAL, Progress, summary, table
+from .console import DRY_SHOWN, PARTIAL, Progress, explain_dry, summary, table
 from .data_options import data_options
 from .options import (
     PATH,
@@ -29,8 +29,6 @@ from .options import (
 )
 from .rephrase_options import Rephraser, rephrase_options, rephrasing_facts, report_failed_calls
 from .wording_options import wording_options
-
-_DRY_SHOWN = 5
 
 
 class _AppResult(NamedTuple):
@@ -203,8 +201,8 @@ def _generate_app(
 def _further_facts(counts: dict[str, Any], written: int) -> dict[str, str]:
     facts = {}
     if empty := [name for name in counts["dry"] if not counts["compositions"][name]]:
-        rest = f" and {len(empty) - _DRY_SHOWN:,} more" if len(empty) > _DRY_SHOWN else ""
-        facts["yielded nothing"] = ", ".join(empty[:_DRY_SHOWN]) + rest
+        rest = f" and {len(empty) - DRY_SHOWN:,} more" if len(empty) > DRY_SHOWN else ""
+        facts["yielded nothing"] = ", ".join(empty[:DRY_SHOWN]) + rest
     if "with_lost_step" in counts:
         facts["lost a step but no value"] = share(counts["with_lost_step"], written)
     if "kinds" in counts:
@@ -219,6 +217,5 @@ def _further_facts(counts: dict[str, Any], written: int) -> dict[str, str]:
 
 def _explain_shortfall(missing: int, made: dict[str, int], dry: dict[str, str]) -> None:
     click.echo(f"That is {missing:,} short, because every composition ran dry:", err=True)
-    rows = [[name, f"after {count_of(made[name], 'task')}", why] for name, why in dry.items()]
-    table(rows, most=_DRY_SHOWN, rest=", which the manifest lists")
+    explain_dry(made, dry, rest=", which the manifest lists")
     click.echo("Add templates, values or compositions, or pass --allow-duplicates.", err=True)

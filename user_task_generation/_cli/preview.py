@@ -13,9 +13,11 @@ from .._core.counting import count_of
 from .._core.probability import ProbabilityRange
 from .._core.problems import visible
 from .._core.task import Json, Task, Unstated, values_of
+from .._files.task_file import manifest_of
 from .._generation.run import generate
 from .._templates.mentions import value_spans
 from .choice_options import choice_options
+from .console import PARTIAL, explain_dry
 from .data_options import data_options
 from .options import (
     WholeNumber,
@@ -72,7 +74,13 @@ def command(
         text = "\n".join(_lines(shown, task))
         click.echo(f"{text}\n", color=False if os.environ.get("NO_COLOR") else None)
     if shown < num_tasks:
-        click.echo(f"Found only {count_of(shown, 'different task')}.", err=True)
+        found = f"only {count_of(shown, 'different task')}" if shown else "no tasks"
+        click.echo(f"Found {found}, because every composition ran dry:", err=True)
+        manifest = manifest_of(tasks)
+        assert manifest is not None
+        explain_dry(manifest.counts["compositions"], manifest.counts["dry"])
+    if not shown:
+        raise click.exceptions.Exit(PARTIAL)
 
 
 def _lines(number: int, task: Task) -> Iterator[str]:
