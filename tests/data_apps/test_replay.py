@@ -57,8 +57,9 @@ def read_csv(app, content, name="people.csv"):
         CSV.replace("id,team", "ID, Team").replace("false", "FALSE").encode(),
         CSV.replace("1200.5", '"1,200.50"').encode(),
         CSV.replace("home.zip", "home").replace("00501", '"{""zip"": ""00501""}"').encode(),
+        CSV.replace("Zoë,2,", "Zoë,2.0,").encode(),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_csv_as_people_save_it_gives_typed_records(app, content):
     assert read_csv(app, content, "People.CSV") == {"teams": TEAMS["rows"], "people": [ZOE]}

@@ -210,7 +210,10 @@ def _cell_value(cell: str, facts: FieldFacts | None, delimiter: str) -> Json:
     if "boolean" in kinds and cell.lower() in _BOOLEANS:
         return _BOOLEANS[cell.lower()]
     if kinds & {"integer", "number"}:
-        return _number(cell, delimiter)
+        number = _number(cell, delimiter)
+        # pandas writes 7 as "7.0" in any column that has a gap.
+        is_whole = isinstance(number, float) and number.is_integer() and abs(number) < 2**53
+        return int(number) if is_whole and "number" not in kinds else number
     if kinds & {"array", "object"}:
         with suppress(JsonFault):
             return decode(cell)

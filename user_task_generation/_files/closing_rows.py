@@ -36,7 +36,8 @@ class SortedRows(NamedTuple):
 def sort_rows(rows: Sequence[CsvRow], width: int) -> SortedRows:
     """Tell the records from the rest. The first row is always a record."""
     end = _end_of_records(rows, width)
-    records, left_out = list(rows[:1]), []
+    records = list(rows[:1])
+    left_out: list[CsvRow] = []
     for row in rows[1:end]:
         is_subtotal = width > 1 and _is_total(row, _SUBTOTAL)
         (left_out if is_subtotal else records).append(row)
