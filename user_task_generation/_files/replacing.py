@@ -27,8 +27,8 @@ _FORMAT_OF = {
 def check_output(path: StrPath, kind: str, *inputs: StrPath | None, ending: str = "") -> None:
     """Fail now, not after the work, unless `path` and its manifest can be written without loss.
 
-    Warns if the path's ending promises another format. `ending` is that of the format written,
-    where the kind leaves it open.
+    Gives a notice if the path's ending promises another format. `ending` is that of the format
+    written, where the kind leaves it open.
     """
     given = [one for one in inputs if one is not None]
     check_writable(path, inputs=[*given, *map(manifest_path, given)])
