@@ -72,7 +72,9 @@ def _of_a_class(name, kind):
     for key, member in vars(kind).items():
         if key == "__init__" and member.__module__ != "typing":
             stored = [
-                one.argval for one in dis.get_instructions(member) if one.opname == "STORE_ATTR"
+                one.argval
+                for one in dis.get_instructions(inspect.unwrap(member))
+                if one.opname == "STORE_ATTR"
             ]
             yield from (f"{name}.{one}" for one in stored if not one.startswith("_"))
             if name not in PRIVATE_CONSTRUCTORS:

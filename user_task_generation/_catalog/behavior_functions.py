@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+from .._core.argument_types import name_of
 from .._core.problems import TaskgenError, suggest
 from .._core.task import Json
 
@@ -16,8 +17,9 @@ def register_behavior(function: F) -> F:
     The function takes the call, which has `tables`, `now`, `today` and `refuse(message)`, and then
     the operation's arguments as keywords. What it returns is the result.
     """
-    if BEHAVIOR_FUNCTIONS.setdefault(function.__name__, function) is not function:
-        raise TaskgenError(f'there is already a behavior "{function.__name__}"; rename one')
+    name = name_of(function, "register_behavior")
+    if BEHAVIOR_FUNCTIONS.setdefault(name, function) is not function:
+        raise TaskgenError(f'there is already a behavior "{name}"; rename one')
     return function
 
 

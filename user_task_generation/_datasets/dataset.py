@@ -180,10 +180,18 @@ def read_once(source: StrPath | TaskStream) -> StrPath | TaskStream:
 
 def check_source(source: object) -> None:
     if not isinstance(source, str | os.PathLike | TaskStream):
+        kind = type(source).__name__
+        fix = "to take some tasks of a stream and keep its app, use stream.filter(test)"
         raise TaskgenError(
-            f"the tasks must be a file's path or a TaskStream, not {type(source).__name__}; "
-            "to take some tasks of a stream and keep its app, use stream.filter(test)"
+            f"the tasks must be a file's path or a TaskStream, not {kind}; "
+            + ("call generate(app) first" if kind == "App" else fix)
         )
+    if isinstance(source, str) and source.isidentifier() and not os.path.lexists(source):
+        message = (
+            "there is no such task file; if it names an app, first run "
+            f'`taskgen generate {source}`, or call generate(load_app("{source}"))'
+        )
+        raise invalid_file(source, "unreadable-file", message)
 
 
 def _kind_of(path: Path) -> FileKind:

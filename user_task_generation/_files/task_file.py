@@ -8,6 +8,7 @@ from typing import BinaryIO
 
 import msgspec
 
+from .._core.argument_types import checks_types
 from .._core.notices import notice
 from .._core.problems import invalid_file
 from .._core.task import Json, Step, Task, Unstated
@@ -86,6 +87,7 @@ def spooled(stream: TaskStream) -> TaskStream:
     return stored
 
 
+@checks_types
 def read_tasks(path: StrPath) -> TaskStream:
     """The tasks of a JSON or JSONL file, ours or CUA-Skill's, read in flat memory."""
     manifest = read_manifest(path)
@@ -94,6 +96,7 @@ def read_tasks(path: StrPath) -> TaskStream:
     return TaskStream(lambda: _read(path), lambda: manifest)
 
 
+@checks_types
 def write_tasks(tasks: Iterable[Task], path: StrPath) -> int:
     """Replace `path` and its manifest atomically, and return the number of tasks.
 

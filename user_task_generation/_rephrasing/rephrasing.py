@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from .._core.argument_types import checks_types
 from .._core.notices import notice
 from .._core.probability import Probability, ProbabilityRange
 from .._core.problems import TaskgenError
@@ -28,6 +29,7 @@ _STUB_TRIES = 8
 _TASKS_BETWEEN_REPORTS = 256
 
 
+@checks_types
 def rephrase(
     tasks: Iterable[Task],
     *,

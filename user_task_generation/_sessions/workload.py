@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from .._catalog.bfcl import Function
 from .._catalog.format_version import task_format_version
+from .._core.argument_types import checks_types
 from .._core.notices import notice
 from .._core.probability import ProbabilityRange
 from .._core.problems import TaskgenError, invalid_file
@@ -19,6 +20,7 @@ from .._files.manifest import Manifest, write_manifest
 from .._files.output import StrPath, atomic_write, json_line
 from .._files.replacing import check_output
 from .._files.scratch import input_hashes
+from .._files.task_file import TaskStream
 from .._grading.case import Rules
 from .._grading.expected import ExpectedCall
 from .completing import Completer
@@ -53,8 +55,9 @@ class _Vary(Protocol):
     def __call__(self, signature: Signature, *position: str | int) -> Signature | None: ...
 
 
+@checks_types
 def build_users(
-    tasks: StrPath,
+    tasks: StrPath | TaskStream,
     *,
     answers: StrPath | None = None,
     primitive_operation: StrPath | None = None,
@@ -95,7 +98,7 @@ class Workload:
 
     def __init__(
         self,
-        tasks: StrPath,
+        tasks: StrPath | TaskStream,
         answers: StrPath | None,
         primitive_operation: StrPath | None,
         options: Options,
@@ -104,14 +107,20 @@ class Workload:
         dataset = Dataset(tasks, answers=answers, primitive_operation=primitive_operation)
         self._now = dataset.now
         if dataset.kind == "workload":
-            raise invalid_file(tasks, "wrong-file", "it is a workload; name the tasks behind it")
-        self._inputs = (tasks, answers, primitive_operation)
+            raise invalid_file(
+                dataset.name, "wrong-file", "it is a workload; name the tasks behind it"
+            )
+        self._inputs = (
+            None if isinstance(tasks, TaskStream) else tasks,
+            answers,
+            primitive_operation,
+        )
         self._options, self._seed = options, seed
         cases = dataset.cases()
         first = next(cases)
         if first.data is not None:
             raise TaskgenError(
-                f"{tasks} holds tasks from data, and a workload's query has no start state; "
+                f"{dataset.name} holds tasks from data, and a workload's query has no start state; "
                 "for several requests of one user, generate with --goals-per-task"
             )
         self._rules, self._functions = first.scorer.name, functions_of(first)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import msgspec
 
+from .._core.argument_types import checks_types
 from .._core.notices import notice
 from .._core.problems import TaskgenError, invalid_file
 from .._core.task import Json
@@ -22,6 +23,7 @@ from .._grading.tally import AppErrors, Tally
 from .._grading.verdict import Grade, Verdict, grade_from, harness_failure
 
 
+@checks_types
 def grade(
     tasks: StrPath | TaskStream,
     calls: StrPath | Iterable[Mapping[str, Json]],

@@ -12,6 +12,7 @@ from typing import Any
 
 from msgspec import UNSET
 
+from .._core.argument_types import checks_types
 from .._core.notices import notice
 from .._core.problems import TaskgenError, invalid_file
 from .._core.task import Json
@@ -69,6 +70,7 @@ class SimulationResult:
         return f"<SimulationResult: {self.passed} of {self.graded} passed, {self.errored} errored>"
 
 
+@checks_types
 def simulate(
     tasks: StrPath | TaskStream,
     *,

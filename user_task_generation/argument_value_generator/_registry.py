@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TypeAlias, TypeVar
 
+from .._core.argument_types import name_of
 from .._core.problems import TaskgenError
 from .._core.task import Json
 
@@ -14,7 +15,7 @@ ARGUMENT_GENERATORS: dict[str, Generator] = {}
 
 def register_generator(function: G) -> G:
     """A decorator that adds a generator under its own name, unless the name is taken."""
-    name = function.__name__
+    name = name_of(function, "register_generator")
     if name in ARGUMENT_GENERATORS:
         raise TaskgenError(
             f'the generator name "{name}" is taken; rename yours, or replace the other on '

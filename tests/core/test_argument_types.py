@@ -1,0 +1,52 @@
+from fractions import Fraction
+
+import pytest
+
+import user_task_generation as taskgen
+
+
+def clock():
+    return taskgen.load_app("clock")
+
+
+def tasks():
+    return taskgen.generate(clock(), count=2)
+
+
+@pytest.mark.parametrize(
+    ("call", "advice"),
+    [
+        (lambda: taskgen.generate("retail"), "call load_app('retail') first"),
+        (lambda: taskgen.generate(clock(), count="5"), "must be a whole number, not '5'"),
+        (lambda: taskgen.generate(clock(), now=2026), "a datetime or text, not int"),
+        (lambda: taskgen.load_app(clock()), "must be a path, not App"),
+        (lambda: taskgen.rephrase("t.json"), "call read_tasks('t.json')"),
+        (lambda: taskgen.rephrase(tasks(), model="gpt-4o"), "call load_model('gpt-4o') first"),
+        (lambda: taskgen.write_tasks(clock(), "t.json"), "generate(app)"),
+        (lambda: taskgen.write_tasks("t.json", tasks()), "must be Task records, not 't.json'"),
+        (lambda: taskgen.write_tasks([{"id": "a"}], "t.json"), "not list of dict"),
+        (lambda: taskgen.read_tasks(tasks()), "must be a path"),
+        (lambda: taskgen.validate(["a", "b"]), "write validate(*paths)"),
+        (lambda: taskgen.Environment(clock()), "call generate(app) first"),
+        (lambda: taskgen.Environment("retail"), 'generate(load_app("retail"))'),
+        (lambda: taskgen.Environment(tasks(), max_turns=None), "of Environment() must be a whole"),
+        (lambda: taskgen.simulate(tasks(), out=None, agent="oracle"), '"out" of simulate()'),
+        (lambda: taskgen.export(tasks(), "t.csv", format=None), "must be text, not None"),
+        (lambda: taskgen.register_generator("ticket"), "write @register_generator above a def"),
+        (lambda: taskgen.register_behavior("renew"), "write @register_behavior above a def"),
+    ],
+)
+def test_wrong_type_gets_an_error_that_says_what_to_pass(call, advice):
+    with pytest.raises(taskgen.TaskgenError) as caught:
+        call()
+    assert advice in str(caught.value)
+
+
+def test_a_workload_can_be_written_from_a_stream(tmp_path):
+    workload = taskgen.build_users(taskgen.generate(clock(), count=30), users=1, sessions=2)
+    assert workload.write(tmp_path / "w.jsonl") == len(list(workload)) > 0
+
+
+def test_values_that_act_like_the_right_type_are_taken(tmp_path):
+    made = taskgen.generate(clock(), count=2, seed="run-a", max_refusal_share=Fraction(1, 5))
+    assert taskgen.write_tasks((task for task in made), tmp_path / "t.json") == 2
