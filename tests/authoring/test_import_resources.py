@@ -123,7 +123,8 @@ def test_a_question_follows_a_reference_to_its_name(cli, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("needed", "lists_all"), [("cinemaId", False), ("startDate", False), ("api_key", True)]
+    ("needed", "lists_all"),
+    [("cinemaId", False), ("email", False), ("api_key", True), ("limit", True)],
 )
 def test_a_list_that_needs_an_unknown_filter_answers_no_question(cli, tmp_path, needed, lists_all):
     show = record(id=WHOLE, title=TEXT, price=WHOLE)

@@ -9,7 +9,7 @@ from ...names import words_of
 from ..grammar import singular
 from .model import EVERYTHING, Column, Endpoint, Input, ListFilter, Paging, Resource
 from .replies import items_of
-from .spelling import is_id, member, same_name
+from .spelling import member, same_name
 
 _PAGING = {
     "page": "page,page number,page num,page no,page index",
@@ -101,17 +101,20 @@ def blocking_filters(endpoint: Endpoint, used: Sequence[ListFilter]) -> list[Lis
 
 
 def has_unknown_filter(resource: Resource, endpoint: Endpoint) -> bool:
-    """Whether it requires an id or a date that fits no field, and so lists only some records.
+    """Whether it requires a value that fits no field, and so may list only some records.
 
-    An argument that the other operations take too, such as a client's id, is no filter.
+    These are no filters: a secret, paging, a setting with a default or with choices, and an
+    argument that the other operations take too, such as a client's id.
     """
     others = resource.having("get", "create", "update", "replace", "delete")
     shared = {given.name for one in others for given in one.ignored}
+    paging = ",".join(_PAGING.values()).split(",")
     return any(
-        is_id(one.own_name)
-        or {one.schema.get("format"), string_kind(Hint(one.own_name))} & {"date", "date-time"}
+        one.required and one.place == "query" and one.name not in shared
         for one in endpoint.ignored
-        if one.required and one.place == "query" and one.name not in shared
+        if not (choices_of(one) or "default" in one.schema)
+        if " ".join(words_of(one.own_name)) not in paging
+        if string_kind(Hint(one.own_name)) not in ("token", "password")
     )
 
 
