@@ -110,6 +110,8 @@ FAIR = [
     ("file_explorer", "copy_file", 3, [["NewTab"]]),
     ("file_explorer", "move_up_a_level", 4, [["Up"], ["Back"]]),
     ("file_explorer", "copy_out_of_subfolder", 5, [["OpenItemWithPath", (1, "path")]]),
+    ("file_explorer", "copy_out_of_subfolder", 4, [["Up"]], [4]),
+    ("file_explorer", "copy_out_of_subfolder", 4, [["OpenItemWithPath", (1, "path")]], [4]),
     ("powerpoint", "add_a_logo", 2, [["GotoSlideEditingMode", 1]]),
     ("powerpoint", "change_a_layout", 3, [NEXT, PREVIOUS]),
     ("word", "add_a_figure", 4, [["MoveCursorToEnd"]]),
@@ -126,6 +128,11 @@ WRONG = [
     ("file_explorer", "delete_file", 2, [["OpenItem", "Old"], ["Back"], ["Forward"]]),
     ("file_explorer", "copy_between_tabs", 6, [["OpenItemWithPath", (3, "path")]]),
     ("file_explorer", "copy_between_tabs", 6, [["SwitchTab", "next"]]),
+    ("file_explorer", "restore_file", 4, [["OpenRecycleBin"]]),
+    ("excel", "show_a_range", 4, [["SelectCells", "A1"]]),
+    ("excel", "show_columns", 3, [["GoToSheet", "Other"]]),
+    ("powerpoint", "present_from_a_slide", 4, [["NextSlidePresentationMode"]]),
+    ("powerpoint", "present_from_a_slide", 4, [["EndPresentation"]]),
     ("powerpoint", "add_a_logo", 2, [NEXT]),
     ("powerpoint", "add_a_section", 4, [PREVIOUS]),
     ("powerpoint", "animated_shape", 4, [["SelectTextBox", "Agenda"]]),
@@ -149,6 +156,48 @@ def test_another_way_to_the_same_target_passes(case):
 @pytest.mark.parametrize("case", WRONG, ids=lambda case: case[1])
 def test_a_move_that_leaves_the_target_fails(case):
     assert "wrong-target" in codes(with_calls(*case))
+
+
+def first_task(name, composition):
+    env, tasks = sample(name)
+    task = next(one for one in tasks if one.composition == composition)
+    return env, task, calls_of(task)
+
+
+def test_a_slide_may_be_reached_one_step_at_a_time():
+    env, task, calls = first_task("powerpoint", "present_from_a_slide")
+    steps = [("PowerPointNextSlidePresentationMode", {})] * (calls[3][1]["slide_index"] - 1)
+    assert graded(env, task, [*calls[:3], *steps]).passed
+    assert not graded(env, task, [*calls[:3], *steps[1:]]).passed
+    in_the_editor = ("PowerPointGotoSlideEditingMode", calls[3][1])
+    assert not graded(env, task, [*calls[:2], in_the_editor]).passed
+
+
+def test_a_subfolder_may_be_opened_by_its_full_path():
+    env, task, calls = first_task("file_explorer", "copy_out_of_subfolder")
+    path = f"{calls[1][1]['path']}\\{calls[2][1]['target_item']}"
+    plan = [
+        calls[0],
+        ("FileExplorerOpenItemWithPath", {"path": path}),
+        calls[3],
+        calls[1],
+        calls[5],
+    ]
+    assert graded(env, task, plan).passed
+
+
+@pytest.mark.parametrize(
+    ("composition", "order"),
+    [
+        ("total_under_a_column", [0, 1, 3, 2, 4]),
+        ("line_totals", [0, 1, 5, 3, 4, 2]),
+        ("growth_rates", [0, 1, 4, 2, 3]),
+        ("small_budget", [0, 1, 7, 2, 3, 4, 5, 6, 8]),
+    ],
+)
+def test_cells_may_be_formatted_before_they_are_filled(composition, order):
+    env, task, calls = first_task("excel", composition)
+    assert graded(env, task, [calls[step] for step in order]).passed
 
 
 def reads_of(name):
@@ -203,10 +252,10 @@ def test_each_pair_of_an_any_order_swaps(name):
         ("word", "review_two_places", [0, 1, 2, 4, 3, 5]),
         ("notepad", "edit_two_files", [0, 1, 3, 2, 4, 5]),
         ("windows_settings", "easier_to_see", [0, 1, 3, 2, 4]),
+        ("windows_settings", "easier_to_see", [0, 1, 3, 4, 2]),
         ("excel", "start_a_list", [0, 1, 2, 3, 5, 4]),
     ],
 )
 def test_items_may_not_take_each_others_targets_or_pass_a_later_step(name, composition, order):
-    env, tasks = sample(name)
-    task = next(one for one in tasks if one.composition == composition)
-    assert not graded(env, task, [calls_of(task)[step] for step in order]).passed
+    env, task, calls = first_task(name, composition)
+    assert not graded(env, task, [calls[step] for step in order]).passed

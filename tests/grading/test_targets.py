@@ -35,6 +35,10 @@ APP = {
     "Turn": _op(read_only=True, selects={"page": "page + 1"}, within="page"),
     "Return": _op(read_only=True, selects={"page": "previous.page"}, within="page"),
     "Panel": _op("name", implied=True, selects="panel", within=[]),
+    "Track": _op("name", uses="sheet", read_only=True, selects="sheet", within=[]),
+    "Zoom": _op("level", read_only=True, selects={"page": "1"}, within=[]),
+    "Open": _op("x", read_only=True, selects={"page": "page if x == 'file' else x"}, within="page"),
+    "Play": _op(read_only=True, selects={"page": "1"}, within=[], provides="playing"),
     "Pick": _op("n", read_only=True, within=[], requires="results"),
 }
 
@@ -124,6 +128,88 @@ def test_writes_keep_their_targets_and_independent_reads_swap(grades, reference,
     assert [one.passed for one in results] == [True] * (1 + len(passing)) + [False] * len(failing)
 
 
+@pytest.mark.parametrize(
+    ("reference", "passing", "failing"),
+    [
+        ("Sheet:a", ["Sheet:x Sheet:a", "Sheet:a Next Sheet:a Help:x"], ["Sheet:a Sheet:x"]),
+        (
+            "Sheet:a Cell:1",
+            ["Sheet:a Cell:1 Sheet:x Cell:2 Sheet:a"],
+            ["Sheet:a Cell:1 Row:1", "Sheet:a Cell:1 Sheet:x", "Sheet:a Cell:1 Sheet:x Cell:1"],
+        ),
+        ("Put:1 Page:2", ["Put:1 Page:2 Cell:1"], ["Put:1 Page:2 Turn", "Page:2 Put:1 Turn"]),
+        ("Page:2 Help:x", [], ["Page:2 Page:3 Help:x"]),
+        ("Cell:1 Cell:2", [], ["Cell:1 Cell:2 Cell:1"]),
+    ],
+)
+def test_the_selection_that_ends_a_task_has_to_last(grades, reference, passing, failing):
+    results = grades(reference, [reference, *passing, *failing])
+    assert [one.passed for one in results] == [True] * (1 + len(passing)) + [False] * len(failing)
+
+
+def test_any_item_may_make_the_last_selection(grades):
+    attempts = ["Cell:1 Row:2", "Row:2 Cell:1", "Row:2 Cell:1 Cell:3"]
+    results = grades("Cell:1 Row:2", attempts, [[[0], [1]]])
+    assert [one.passed for one in results] == [True, True, False]
+    message = 'at the end, the range was the one from Cell("3"); it should be the one from '
+    assert results[2].reasons[0].message == f'{message}Cell("1")'
+
+
+@pytest.mark.parametrize(
+    ("reference", "passing", "failing"),
+    [
+        ("Page:2 Bold", ["Page:1 Turn Bold"], ["Bold", "Page:1 Bold Turn", "Page:2 Turn Bold"]),
+        ("Page:2 Turn Turn Bold", ["Page:4 Bold", "Page:3 Turn Bold"], ["Page:3 Bold"]),
+        ("Page:2 Bold Turn Put:1", ["Page:2 Bold Page:3 Put:1"], ["Page:2 Bold Put:1"]),
+        ("Page:2 Turn", ["Page:2 Page:3", "Page:1 Turn Turn"], ["Page:3", "Page:2", ""]),
+        ("Sheet:a Put:1 Sheet:a Put:2", ["Sheet:a Put:1 Put:2"], ["Put:1 Put:2"]),
+        ("Add:a Sheet:a Put:1", ["Add:a Put:1"], ["Sheet:a Put:1"]),
+        ("Cell:1 Bold Cell:1 Bold", ["Cell:1 Bold Bold"], ["Cell:1 Bold Cell:2 Bold"]),
+        # These reads do more than go somewhere.
+        ("Sheet:a Put:1 Sheet:a", [], ["Sheet:a Put:1"]),
+        ("Track:a Put:1", [], ["Sheet:a Put:1"]),
+        ("Zoom:9 Bold", [], ["Page:1 Bold", "Zoom:8 Bold"]),
+        ("Page:2 Open:file Bold", [], ["Page:2 Bold"]),
+        ("Page:2 Bold Play", [], ["Page:2 Bold Page:1"]),
+    ],
+)
+def test_a_named_target_may_be_reached_by_any_route(grades, reference, passing, failing):
+    results = grades(reference, [reference, *passing, *failing])
+    assert [one.passed for one in results] == [True] * (1 + len(passing)) + [False] * len(failing)
+
+
+@pytest.mark.parametrize(
+    ("reference", "items", "passing", "failing"),
+    [
+        (
+            "Sheet:a Put:1 Sheet:b Put:2",
+            [[1], [2, 3]],
+            ["Sheet:a Sheet:b Put:2 Sheet:a Put:1"],
+            ["Sheet:a Sheet:b Put:1 Put:2", "Sheet:a Sheet:b Put:2 Put:1"],
+        ),
+        ("Put:1 Sheet:b Put:2", [[0], [1, 2]], [], ["Sheet:b Put:1 Put:2"]),
+        ("Sheet:a Bold Sheet:b Cell:1 Bold", [[0, 1], [2, 3, 4]], [], ["Sheet:b Cell:1 Bold Bold"]),
+        (
+            "Panel:a Bold Panel:b Look:1 Save",
+            [[0, 1], [2, 3, 4]],
+            ["Panel:b Look:1 Save Panel:a Bold"],
+            ["Panel:a Panel:b Look:1 Save Bold"],
+        ),
+        (
+            "Sheet:a Put:1 Sheet:a Put:2",
+            [[0, 1], [2, 3]],
+            ["Sheet:a Put:2 Put:1"],
+            ["Put:2 Sheet:a Put:1"],
+        ),
+    ],
+)
+def test_an_item_does_not_write_on_the_target_of_another(
+    grades, reference, items, passing, failing
+):
+    results = grades(reference, [reference, *passing, *failing], [items])
+    assert [one.passed for one in results] == [True] * (1 + len(passing)) + [False] * len(failing)
+
+
 def test_a_wrong_target_is_named_and_earns_nothing(grades):
     [result] = grades("Sheet:a Put:1 Save", ["Sheet:a Sheet:x Put:1 Save"])
     [reason] = result.reasons
@@ -139,7 +225,7 @@ def test_a_faulty_name_is_reported(name, code):
     assert [problem.code for problem in validate(*files)] == [code]
 
 
-ITEMS = ["Cell:1 Bold", "Cell:2 Bold", "Put:1", "Put:1 Put:2", "Put:1 Put:3", "Look:1"]
+ITEMS = ["Cell:1 Bold", "Cell:2 Bold", "Put:1", "Put:1 Put:2", "Put:1 Put:3", "Help:1"]
 
 
 @given(st.lists(st.sampled_from(ITEMS), min_size=2, max_size=4))

@@ -1,6 +1,6 @@
 """Comparing the calls that were made with those expected, and wording the differences."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 from .._catalog.bfcl import LEFT_OUT
@@ -43,12 +43,17 @@ class CallComparison:
             if not self._wrong(index, call) and not self._target_fault(index, call)
         ]
 
-    def reasons(self, pairs: Mapping[int, int], counted: Iterable[int]) -> list[Reason]:
-        """A reason for each step without a call, and for each counted call without a step."""
+    def reasons(
+        self, pairs: Mapping[int, int], counted: Iterable[int], met: Container[int] = ()
+    ) -> list[Reason]:
+        """A reason for each step without a call, and for each counted call without a step.
+
+        The steps in `met` need no call.
+        """
         taken = set(pairs.values())
         spare = dict.fromkeys(call for call in counted if call not in taken)
         reasons: list[Reason] = []
-        unpaired = [index for index in self._steps if index not in pairs]
+        unpaired = [index for index in self._steps if index not in pairs and index not in met]
         # First pair steps with right calls in the wrong place, so that no near miss takes those
         # calls.
         for index in sorted(unpaired, key=lambda index: not self.right_calls(index, "ok")):

@@ -83,6 +83,13 @@ def _select(
     return TargetSelection(ExpectedCall(tool.name, arguments), name, within, computed)
 
 
+def name_inputs(tool: Tool, target: str) -> frozenset[str]:
+    """The arguments and targets from which the tool names a target that it selects."""
+    if source := tool.target_names.get(target):
+        return _compiled(source).variables
+    return frozenset(filter(None, [tool.selects[target]]))
+
+
 def _current(
     case: Case, target: str, history: _History, inner: tuple[str, ...]
 ) -> TargetSelection | None:

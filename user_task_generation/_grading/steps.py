@@ -5,9 +5,10 @@ from functools import partial
 
 from .case import Attempt, Case, Rules
 from .comparison import CallComparison, is_write
+from .ending import ending_reasons
 from .finishing import finishing_reasons
-from .matching import pair_in_order
 from .ordering import StepOrder
+from .routes import Routes
 from .targets import TargetCheck
 from .values import differences
 from .verdict import Verdict, harness_failure, verdict_from
@@ -29,13 +30,20 @@ class StepsScorer:
         order = StepOrder(case, attempt.order)
         targets = TargetCheck(case, calls, order)
         comparison = CallComparison(steps, calls, partial(differences, case), targets.fault)
-        pairs = pair_in_order(comparison.fits(), order)
+        fits, routes = comparison.fits(), Routes(case, calls, targets)
+        pairs = routes.pair(fits, order)
+        # A move that was met by another route has no call of its own.
+        own_calls = {step: call for step, call in pairs.items() if call in fits[step]}
         accepted = [index for index, made in enumerate(calls) if made.status == "ok"]
-        reasons = [*comparison.reasons(pairs, accepted), *finishing_reasons(case, attempt)]
+        reasons = [
+            *comparison.reasons(own_calls, accepted, met=pairs),
+            *ending_reasons(case, pairs, targets, order),
+            *finishing_reasons(case, attempt),
+        ]
         if not reasons:
             return verdict_from((), 1)
 
-        paired = set(pairs.values())
+        paired = set(own_calls.values())
         unasked = [one for one in accepted if one not in paired and is_write(calls[one].call.tool)]
         for index in steps.keys() - pairs.keys():
             for call in comparison.right_calls(index, "refused"):
