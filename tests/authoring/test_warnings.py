@@ -45,6 +45,14 @@ def test_templates_are_called_unused_exactly_when_no_task_has_them(templates, un
     assert not any(text.startswith(start) for text in said for start in unused)
 
 
+def test_an_unused_template_is_said_to_be_drawn_under_value_dropoff():
+    loaded = app("Mail {{ to }}.", "Mail them.")
+    [warning] = loaded.warnings
+    assert 'not drawn unless value drop-off hides "to"' in warning.message
+    tasks = generate(loaded, count=5, allow_duplicates=True, value_dropoff=1)
+    assert {task.instruction for task in tasks} == {"Mail them."}
+
+
 def test_a_template_for_a_step_that_sets_a_value_to_null_is_used():
     first = step("Send", arguments={"to": None})
     assert codes("Mail {{ to }}.", "Mail everyone.", first=first) == []

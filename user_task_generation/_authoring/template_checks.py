@@ -1,4 +1,4 @@
-"""Warnings about a template that adds nothing: a duplicate, or one that is never drawn."""
+"""Warnings about a template that adds nothing: a duplicate, or one that others always beat."""
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
@@ -69,8 +69,9 @@ def _check_drawn(wordings: Sequence[Wording], certain: set[str]) -> None:
         else:
             node.warning(
                 "unused-template",
-                f'this template is never drawn, since another also mentions "{min(lacking)}"; '
-                'mention it here too. To let value drop-off hide it, use "is defined" instead',
+                f'this template is not drawn unless value drop-off hides "{min(lacking)}", since '
+                "another also mentions that; mention it here too, or merge the two with "
+                f'"{{% if {min(lacking)} is defined %}}"',
             )
 
 
