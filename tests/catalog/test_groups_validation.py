@@ -3,12 +3,16 @@ from itertools import permutations, product
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.apps import composition, step
+from support.apps import composition, operation, step, write_app
 from support.calendar_app import codes_of, labelled, mapped, problems_of
+
+from user_task_generation import validate
 
 LAUNCH, CLOSE, PRINT, UNDO = map(step, ["Launch", "Close", "Print", "Undo"])
 ADD, TEAM = labelled("Add", "a"), labelled("Team", "t")
 SHOW, DELETE = mapped("Show", title="${a.title}"), mapped("Delete", title="${a.title}")
+ADD_X, SHOW_X, DELETE_X = (mapped(name, title="{{ x }}") for name in ("Add", "Show", "Delete"))
+GUESTS = "${t.guests}"
 
 
 def maybe(*steps, chance=0.5):
@@ -85,6 +89,23 @@ def test_arithmetic_on_a_time_points_to_add_minutes(operation, name):
         ([ADD, {"any_order": [SHOW, DELETE]}], True),
         ([step("Delete", title="A"), step("Show", title="A")], True),
         ([each(["A"], mapped("Delete", title="{{ x }}"), mapped("Show", title="{{ x }}"))], True),
+        ([TEAM, each(GUESTS, DELETE_X), each(GUESTS, SHOW_X)], True),
+        ([TEAM, repeat(2, each(GUESTS, DELETE_X))], True),
+        ([each(["A", "B"], DELETE_X), step("Show", title="B")], True),
+        ([step("Delete", title="B"), each(["A", "B"], SHOW_X)], True),
+        ([each(["A", "A"], DELETE_X)], True),
+        ([each(["A", "B"], step("Show", title="A"), DELETE_X)], True),
+        ([each([["A", 1]], DELETE_X, name="x, n"), step("Show", title="A")], True),
+        ([ADD, each("[${a.title}]", DELETE_X), SHOW], True),
+        ([repeat(2, ADD, DELETE), each("${a.title}", SHOW_X)], True),
+        ([repeat(2, ADD), each("${a.title}", DELETE_X), each("${a.title}", DELETE_X)], True),
+        ([TEAM, each(GUESTS, SHOW_X), each(GUESTS, SHOW_X, DELETE_X)], False),
+        ([TEAM, *(each(GUESTS, one) for one in (DELETE_X, ADD_X, SHOW_X))], False),
+        ([repeat(2, TEAM, each(GUESTS, DELETE_X))], False),
+        ([each(["A"], DELETE_X), each(["B"], SHOW_X)], False),
+        ([each(["A", "A"], SHOW_X)], False),
+        ([each(["A", "A"], ADD_X, DELETE_X)], False),
+        ([each([["A"], ["B"]], each("y", DELETE_X), name="y")], False),
         ([ADD, SHOW, DELETE], False),
         ([ADD, {"one_of": [[DELETE], [SHOW]]}], False),
         ([ADD, DELETE, mapped("Add", title="${a.title}"), SHOW], False),
@@ -95,6 +116,56 @@ def test_arithmetic_on_a_time_points_to_add_minutes(operation, name):
 )
 def test_using_a_deleted_thing_is_a_warning(steps, warns):
     assert codes_of(composition(*steps)) == [("warning", "deleted-value")] * warns
+
+
+def any_order(*items):
+    return {"any_order": [{"steps": one} if isinstance(one, list) else one for one in items]}
+
+
+@pytest.mark.parametrize(
+    ("steps", "codes"),
+    [
+        ([any_order(ADD, SHOW)], ["order-matters"]),
+        ([any_order(ADD, maybe(DELETE))], ["order-matters"]),
+        ([any_order(ADD, mapped("Show", title="${a.title}/notes"))], ["order-matters"]),
+        ([any_order(step("Add", title="A"), step("Show", title="A"))], ["order-matters"]),
+        ([TEAM, any_order(each(GUESTS, ADD_X), each(GUESTS, SHOW_X))], ["order-matters"]),
+        ([any_order(LAUNCH, PRINT)], ["unmet-requirement"]),
+        ([LAUNCH, any_order(PRINT, CLOSE)], ["unmet-requirement"]),
+        ([any_order([ADD, SHOW], UNDO)], []),
+        ([any_order(repeat(2, ADD, SHOW))], []),
+        ([ADD, any_order(SHOW, SHOW)], []),
+        ([any_order(ADD, mapped("Invite", name="${a.title}"))], []),
+    ],
+)
+def test_an_item_may_not_need_what_another_makes(steps, codes):
+    assert [code for _, code in codes_of(composition(*steps))] == codes
+
+
+SHEET, NEXT, CELL, BOLD, SAVE = map(step, ["Sheet", "Next", "Cell", "Bold", "Save"])
+
+
+@pytest.mark.parametrize(
+    ("items", "warnings"),
+    [
+        ([[SHEET, BOLD], BOLD], 1),
+        ([SHEET, [CELL, SAVE]], 1),
+        ([[SHEET, BOLD], [maybe(SHEET), BOLD]], 1),
+        ([repeat(2, NEXT, BOLD)], 1),
+        ([[SHEET, BOLD], [SHEET, CELL, BOLD], SAVE], 0),
+        ([repeat(2, CELL, BOLD)], 0),
+    ],
+)
+def test_an_item_may_not_depend_on_a_target_that_another_selects(items, warnings):
+    operations = {
+        "Sheet": operation("Go.", read_only=True, selects="sheet"),
+        "Next": operation("Go on.", read_only=True, selects="sheet", within="sheet"),
+        "Cell": operation("Select it.", read_only=True, selects="cell", within="sheet"),
+        "Bold": operation("Make it bold."),
+        "Save": operation("Save.", within=[]),
+    }
+    problems = validate(*write_app(operations, {"it": composition(any_order(*items))}))
+    assert [problem.code for problem in problems] == ["order-matters"] * warnings
 
 
 def test_check_does_not_go_path_by_path():

@@ -8,13 +8,15 @@ from .composition_model import Composition
 from .data_compositions import DataCompositionReader, check_introductions, check_needs_no_data
 from .data_model import DataModel
 from .desktop import composition_desktop, giving_what_is_open
-from .flow import check_deletions, check_states
+from .flow import check_states
 from .groups import read_body
 from .model import Operation
 from .operations import has_errors_since
+from .order_checks import check_any_orders
 from .scenario_model import INTRODUCTIONS
 from .steps import StepReader
 from .texts import read_constraints, read_json_template, read_wordings
+from .things import check_deletions
 from .variables import Variables
 
 
@@ -79,6 +81,7 @@ def _composition(
     if reader.complete:
         check_states(body, providers)
         check_deletions(body, reader.steps)
+        check_any_orders(body, reader.steps)
     variables = Variables(reader)
     instructions = [one for one in node.each("instruction") if one.value]
     wordings = read_wordings(instructions, variables.check)
