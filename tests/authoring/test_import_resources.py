@@ -94,6 +94,22 @@ def test_no_goal_needs_a_value_that_no_reply_shows(shop):
     assert [shop.untold(task) for task in shop.tasks] == [[]] * 120
 
 
+def test_a_password_that_is_confirmed_wrongly_is_refused(shop):
+    supplier = {"name": "Acme", "password": "a", "password_confirmation": "b"}
+    assert shop.replies(("addSupplier", supplier)) == ["The passwords differ."]
+
+
+def test_records_are_grouped_by_an_object_that_has_a_name(cli, tmp_path):
+    pet = record(id=WHOLE, name=TEXT, status=TEXT | {"enum": ["new", "sold"]}, category=NAMED)
+    paths = {"/pets": {"get": request("list", reply=many(pet)), "post": request("add", pet)}}
+    app = ImportedApp(cli, write_api(tmp_path, paths), tmp_path, 60)
+    task = app.of("list_pets_by_status_and_category", "question")[0]
+    wanted = tuple(task["instruction"].split('"')[1::2])
+    [pets] = app.replies(("list", {}))
+    matching = [one for one in pets if (one["status"], one["category"]["name"]) == wanted]
+    assert task["answer"] == [one["name"] for one in matching]
+
+
 def test_an_order_is_asked_for_with_a_line_that_names_its_product(shop):
     task = shop.of("add_order", "change")[0]
     [line] = task["changes"][0]["after"]["items"]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ...._core.task import Json
 from ...._templates.wording import listed
+from ...names import words_of
 from ..grammar import plural_of
 from .lists import default_of, passes, switch_off
 from .model import Column, Endpoint, Input, Resource
@@ -175,12 +176,22 @@ class _BehaviorWriter:
             column, value = self._resource.columns[name], input_value(given)
             if not (target := column.target):
                 yield from _is_moment(given, column)
+                yield from self._is_confirmed(given, column)
                 continue
             test, table = f"{value} in {self._table(target)}", self._table(target)
             if column.is_list or not is_plain_key(column, given.schema):
                 handle, wanted = given_handles(column, given.schema, value)
                 test = f"not {wanted} | reject('in', {values_of(table, handle)})"
             yield _check(given, test, f"There is no such {target.noun}.")
+
+    def _is_confirmed(self, given: Input, column: Column) -> Iterator[Json]:
+        """Grading ignores a confirmation, so one that differs has to be refused."""
+        fields, columns = self._endpoint.fields, self._resource.columns
+        others = [one for name, one in fields.items() if not columns[name].is_confirmation]
+        passwords = [one for one in others if "password" in words_of(one.own_name)]
+        if column.is_confirmation and passwords:
+            values = ", ".join(f"{input_value(one)} | default(none)" for one in passwords)
+            yield _check(given, f"{input_value(given)} in [{values}]", "The passwords differ.")
 
     def _insert(self) -> Iterator[Json]:
         resource, table = self._resource, self._table(self._resource)

@@ -53,9 +53,7 @@ def _group(draft: Draft, resource: Resource, columns: Sequence[Column]) -> _Grou
             if routes:
                 continue
         else:
-            is_listed = has_listed_options(resource, column)
-            options = tag(options_name(resource, column)) if is_listed else column.options
-            value = known[column] = draft.choose(f"wanted {column.name}", options)
+            value = known[column] = _wanted_value(draft, resource, column)
             clauses.append(condition_words(column, value))
         tests.append(f"{value} in {held}" if column.is_list else f"{held} == {value}")
     tests += draft.in_scope(resource)
@@ -68,6 +66,16 @@ def _group(draft: Draft, resource: Resource, columns: Sequence[Column]) -> _Grou
     joint = " " if len({one.startswith("whose") for one in clauses}) > 1 else " and "
     # After the parent, a clause could be read as being about the parent.
     return _Group(name, f" {joint.join(clauses)}".rstrip() + words)
+
+
+def _wanted_value(draft: Draft, resource: Resource, column: Column) -> str:
+    name, listed = f"wanted {column.name}", options_name(resource, column)
+    if column.kind == "named":
+        # A goal gives only its name, and a value from a generator has to be given whole.
+        return draft.pick(name, listed)
+    return draft.choose(
+        name, tag(listed) if has_listed_options(resource, column) else column.options
+    )
 
 
 def count(draft: Draft, resource: Resource, columns: Sequence[Column]) -> dict[str, Json]:
