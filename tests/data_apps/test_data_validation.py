@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from support.apps import REPO, composition, operation, write_app
 from support.data_apps import behavior, write_data_app
+from support.library import LIBRARY
 
 from user_task_generation import load_app, validate
 
@@ -51,6 +52,13 @@ def test_a_statements_fault_is_found_once(statement, code, message):
     [problem] = problems(FIND, statement)
     assert (problem.severity, problem.code) == ("error", code)
     assert message in problem.message
+
+
+def test_a_misspelt_field_that_also_fails_a_trial_is_reported_once():
+    for path in LIBRARY.parent.glob("library_*.json"):
+        text = path.read_text("utf-8").replace("loan.renewals", "loan.renewls", path == LIBRARY)
+        Path(path.name).write_text(text, encoding="utf-8")
+    assert [problem.code for problem in validate(LIBRARY.name)] == ["unknown-field"]
 
 
 def with_field(**field):

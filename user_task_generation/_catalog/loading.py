@@ -23,6 +23,7 @@ from .locating import COMPOSITIONS, DATA, PRIMITIVES, AppFiles
 from .model import Operation
 from .operations import read_operations
 
+_FAILED_IN_A_TRIAL = ("behavior-failed", "expression-failed")
 _NOUNS = {
     PRIMITIVES: "primitive operations",
     COMPOSITIONS: "compositions",
@@ -40,6 +41,18 @@ class Reading(NamedTuple):
 
     def problems(self) -> list[Problem]:
         found = [problem for document in self.documents for problem in document.problems]
+        # A trial fails again on a mistake that reading has already found, and says less about it.
+        explained = {
+            (one.file, one.line, one.column)
+            for one in found
+            if one.severity == "error" and one.code not in _FAILED_IN_A_TRIAL
+        }
+        found = [
+            one
+            for one in found
+            if one.code not in _FAILED_IN_A_TRIAL
+            or (one.file, one.line, one.column) not in explained
+        ]
         return sorted({*self.unreadable, *found})
 
     def runnable(self) -> Catalog:
