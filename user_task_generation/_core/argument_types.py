@@ -4,6 +4,7 @@ import inspect
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
+from enum import Enum
 from functools import cache, wraps
 from types import NoneType, UnionType
 from typing import Literal, NamedTuple, ParamSpec, TypeVar, Union, get_args, get_origin
@@ -44,7 +45,8 @@ def _are_tasks(value: object) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | Mapping)
 
 
-_TEXT = _Kind("text", _is_text)
+# τ-bench names a user strategy by a member of its own Enum.
+_TEXT = _Kind("text", lambda value: _is_text(value) or isinstance(value, Enum))
 _MODEL = _Kind("a model", lambda value: hasattr(value, "chat"), "call load_model(name) first")
 _KINDS: dict[object, _Kind] = {
     NoneType: _Kind("None", lambda value: value is None),
