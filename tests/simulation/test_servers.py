@@ -107,6 +107,13 @@ def test_a_filtered_reply_is_asked_for_again_by_the_next_run(run, rows):
     assert [row["grade"]["passed"] for row in rows()] == [True]
 
 
+def test_a_users_line_that_is_always_filtered_is_the_harnesss(cli, notes, rows):
+    with ChatServer(in_turn(Reply(None, finish_reason="content_filter"))) as server:
+        user = ("--user", "llm", "--user-base-url", server.url)
+        cli("simulate", notes("Launch"), "--agent", "oracle", *user, "--out", "out.jsonl", status=1)
+    assert [row["error"]["by"] for row in rows()] == ["harness"]
+
+
 def test_a_models_own_refusal_is_what_it_said_and_its_own_failure(cli, notes, rows):
     message = {"content": None, "refusal": "I won't do that."}
     with ChatServer(in_turn(Raw(json.dumps({"choices": [{"message": message}]})))) as server:

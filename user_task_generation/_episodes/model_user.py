@@ -9,7 +9,7 @@ from typing import NamedTuple
 from .._core.seeding import derive_seed
 from .._core.task import Json
 from .._models.client import ModelClient
-from .._models.endings import NOT_AN_ANSWER
+from .._models.endings import FILTERED, NOT_AN_ANSWER
 from .._models.protocol import ChatRequest, Message
 from .._models.receipts import Receipt
 from .errors import ConversationError
@@ -107,6 +107,9 @@ class ModelUser:
             if defects[0].code not in _NEVER_DELIVERED:
                 fallback = said._replace(flags=tuple(defect.code for defect in defects))
             repair = " ".join(defect.repair for defect in defects)
+        if fallback is None and receipt.finish_reason == FILTERED:
+            message = "the provider's content filter withheld the user's line"
+            raise ConversationError("harness", message)
         if fallback is None:
             message = f"the user's model gave no usable line in {1 + RETRIES} attempts"
             raise ConversationError("user", f"{message} ({defects[0].code})")
