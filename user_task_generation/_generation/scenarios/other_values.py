@@ -52,7 +52,7 @@ def _mark(expression: Expression) -> tuple[str, str] | None:
             return None
         node, part = node.node, shown or part
     if isinstance(node, nodes.Getattr) and part == WHOLE:
-        node, part = node.node, f".{node.attr}"
+        part, node = f".{node.attr}", node.node
     return (node.name, part) if isinstance(node, nodes.Name) else None
 
 
