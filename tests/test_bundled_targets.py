@@ -129,6 +129,7 @@ WRONG = [
     ("file_explorer", "copy_between_tabs", 6, [["OpenItemWithPath", (3, "path")]]),
     ("file_explorer", "copy_between_tabs", 6, [["SwitchTab", "next"]]),
     ("file_explorer", "restore_file", 4, [["OpenRecycleBin"]]),
+    ("file_explorer", "inspect_in_new_tab", 2, [["Up"]]),
     ("excel", "show_a_range", 4, [["SelectCells", "A1"]]),
     ("excel", "show_columns", 3, [["GoToSheet", "Other"]]),
     ("powerpoint", "present_from_a_slide", 4, [["NextSlidePresentationMode"]]),
@@ -184,6 +185,10 @@ def test_a_subfolder_may_be_opened_by_its_full_path():
         calls[5],
     ]
     assert graded(env, task, plan).passed
+
+    env, task, calls = first_task("file_explorer", "extract_and_open")
+    path = f"{calls[1][1]['path']}\\{calls[3][1]['target_item']}"
+    assert graded(env, task, [*calls[:3], ("FileExplorerOpenItemWithPath", {"path": path})]).passed
 
 
 @pytest.mark.parametrize(

@@ -139,6 +139,11 @@ def test_writes_keep_their_targets_and_independent_reads_swap(grades, reference,
         ),
         ("Put:1 Page:2", ["Put:1 Page:2 Cell:1"], ["Put:1 Page:2 Turn", "Page:2 Put:1 Turn"]),
         ("Page:2 Help:x", [], ["Page:2 Page:3 Help:x"]),
+        (
+            "Sheet:a Cell:1 Sheet:b Cell:2",
+            ["Sheet:a Cell:1 Sheet:b Cell:3 Cell:2"],
+            ["Sheet:a Cell:1 Cell:3 Sheet:b Cell:2"],
+        ),
         ("Cell:1 Cell:2", [], ["Cell:1 Cell:2 Cell:1"]),
     ],
 )
