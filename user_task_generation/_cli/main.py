@@ -105,4 +105,6 @@ def main(args: list[str] | None = None) -> None:
 
 def _interrupt(number: int, frame: FrameType | None) -> None:
     """Unwind as Ctrl-C does, so that workers stop and temporary files go."""
-    raise KeyboardInterrupt
+    # An event loop has a handler of its own, which cancels its tasks in order.
+    handler = signal.getsignal(signal.SIGINT)
+    (handler if callable(handler) else signal.default_int_handler)(number, frame)
