@@ -56,6 +56,10 @@ def test_cells_are_read_as_written(tmp_path, text, rows):
         ("name,price\nTea,1\nSub-total,1\nJam,2\nTOTAL (EUR),3\n", "3: Sub-total"),
         ("name,price\nTea,1\nJam,2\nTotal,3\n\nPrinted on 2 May\n", "4: Total"),
         ("name,price\nTea,1\nJam,2\n\nSource: ONS, table 4, 2024\n", "5: Source: ONS"),
+        ("name;price\nTea;1.000,50 €\nJam;2,25 €\nTotal;1.002,75 €\n", "4: Total"),
+        ("name,price\nTea,1.33\nJam,1.33\nTotal,2.67\n", "4: Total"),
+        ("name,price\nTea,1\nJam,2\nTotal,\n", "4: Total"),
+        ("name\nTea\nJam\n\nSource: the shop\n", "5: Source: the shop"),
         ("name\nTea\nJam\nTotal: 2\nSource: the shop\n", "4: Total: 2"),
     ],
 )
@@ -78,6 +82,47 @@ def test_totals_and_notes_are_left_out_with_a_notice(tmp_path, caplog, text, fir
 def test_row_that_may_be_data_is_kept_with_a_notice(tmp_path, caplog, text, label):
     assert label in [row[0] for row in cells(read(tmp_path, text, "name"))]
     assert f'read as data: "{label}"' in caplog.text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name\nAVERAGE\nCOUNT\nSUM\n",
+        "name\nAVERAGE\nSUM(A1:A5)\n",
+        "name\nPrice\nSubtotal\nTotal\n",
+        "name\nBuy milk\nNote: call Bo\n",
+        "name\n\nBuy milk\n\nBuy tea\n\nNote: call Bo\n",
+        "name,founded\nShell,1907\nBP,1909\nTotal,1924\n",
+        "name,arguments\nMAX,2\nSUM,2\n",
+        "name,width\nPrice,10\nSubtotal,8\nTax,4\n",
+        "name,who\nBuy milk,Al\nNote: call Bo,Cy\n",
+        "name,who\nBuy milk,Al\nNote: call Bo,Cy\nBuy tea,\n",
+    ],
+)
+def test_a_record_that_is_only_named_like_a_total_or_a_note_is_kept(tmp_path, text):
+    assert cells(read(tmp_path, text, "name")) == [
+        one.split(",") for one in text.split("\n")[1:] if one
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "column"),
+    [
+        ("t.txt", "```\nOslo\n```\n", None),
+        ("t.csv", "\n```csv\ncity\nOslo\n```", None),
+        ("t.csv", "```csv\ncity,n\nOslo,1\n```\n\n", "city"),
+    ],
+)
+def test_a_markdown_fence_around_a_file_is_no_value(tmp_path, name, text, column):
+    (tmp_path / name).write_text(text)
+    assert {select_from_file(str(tmp_path / name), column) for _ in range(30)} == {"Oslo"}
+
+
+@pytest.mark.parametrize("name", ["t.txt", "t.csv"])
+def test_a_markdown_fence_inside_a_file_is_named(tmp_path, caplog, name):
+    (tmp_path / name).write_text("Here you go:\n```\nOslo\n```\n")
+    select_from_file(str(tmp_path / name))
+    assert f'{name}:2: read as data: "```"; if it is a Markdown fence' in caplog.text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

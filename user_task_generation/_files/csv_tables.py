@@ -13,6 +13,7 @@ from msgspec import Struct
 from .._core.notices import notice
 from .._core.problems import InvalidFileError, invalid_file, visible
 from .closing_rows import CsvRow, sort_rows
+from .fences import notice_fence, without_fence
 from .output import StrPath
 from .text import read_spreadsheet_text
 
@@ -47,6 +48,7 @@ def read_csv(path: StrPath, *, columns: Collection[str] = ()) -> CsvTable:
 def parse_csv(text: str, path: StrPath, *, columns: Collection[str] = ()) -> CsvTable:
     """`read_csv` for text that has already been read from `path`."""
     wanted = {name.strip().casefold() for name in columns}
+    text = without_fence(text)
     is_tsv = PurePath(path).suffix.lower() == ".tsv"
     delimiters = "\t,;" if is_tsv else ",;\t"
     if declared := _DELIMITER_LINE.match(text):
@@ -122,6 +124,7 @@ def _table(header: CsvRow, body: list[CsvRow], delimiter: str, path: StrPath) ->
     width = len(header.cells)
     if len(header.filled) > 1:
         body = [row for row in body if row.filled != header.filled]
+    notice_fence(path, ((row.line, row.cells[0]) for row in body if len(row.filled) == 1))
     body, left_out, doubtful = sort_rows(body, len(header.filled))
     for row in body:
         if any(row.cells[width:]):

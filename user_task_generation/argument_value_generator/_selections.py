@@ -13,6 +13,7 @@ from .._core.notices import notice
 from .._core.problems import InvalidFileError, suggest, visible
 from .._core.task import Json, json_type
 from .._files.csv_tables import parse_csv
+from .._files.fences import notice_fence, without_fence
 from ._builtin import Draw, ParameterError, builtin
 from ._context import Context
 from ._files import AssetFiles
@@ -72,7 +73,8 @@ def select_from_file(path: Name, column: str | None = None, *, files: AssetFiles
     """A line of a text file, or a cell of a CSV file with a header."""
     text = files.text(path, "path")
     if column is None and not path.lower().endswith((".csv", ".tsv")):
-        values = text.split("\n")
+        values = without_fence(text).split("\n")
+        notice_fence(path, enumerate(values, 1))
     else:
         values = _cells(text, path, column)
     values = [value.strip() for value in values if value.strip()]
