@@ -18,7 +18,7 @@ from ._catalog.locating import (
     split_name,
 )
 from ._catalog.provider_limits import broken_limits
-from ._core.argument_types import checks_types
+from ._core.argument_types import explains_types
 from ._core.notices import notice
 from ._core.problems import InvalidFileError, Problem, invalid_file
 from ._files.document import Document
@@ -28,7 +28,7 @@ _FAMILY_FILE = "family.json"
 _NAMING = "<app>_primitive_operation.json and <app>_primitive_operation_composition.json"
 
 
-@checks_types
+@explains_types
 def validate(*paths: StrPath) -> list[Problem]:
     """Every problem in these asset files and folders, in order of file and line.
 

@@ -29,7 +29,7 @@ def tasks():
         (lambda: taskgen.validate(["a", "b"]), "write validate(*paths)"),
         (lambda: taskgen.Environment(clock()), "call generate(app) first"),
         (lambda: taskgen.Environment("retail"), 'generate(load_app("retail"))'),
-        (lambda: taskgen.Environment(tasks(), max_turns=None), "of Environment() must be a whole"),
+        (lambda: taskgen.Environment(tasks(), max_turns="3"), "of Environment() must be a whole"),
         (lambda: taskgen.simulate(tasks(), out=None, agent="oracle"), '"out" of simulate()'),
         (lambda: taskgen.export(tasks(), "t.csv", format=None), "must be text, not None"),
         (lambda: taskgen.register_generator("ticket"), "write @register_generator above a def"),
@@ -50,3 +50,21 @@ def test_a_workload_can_be_written_from_a_stream(tmp_path):
 def test_values_that_act_like_the_right_type_are_taken(tmp_path):
     made = taskgen.generate(clock(), count=2, seed="run-a", max_refusal_share=Fraction(1, 5))
     assert taskgen.write_tasks((task for task in made), tmp_path / "t.json") == 2
+
+
+@pytest.mark.parametrize(
+    "unusual",
+    [{"concurrency": None}, {"on_progress": False}, {"on_message": ()}, {"cache_dir": False}],
+)
+def test_a_call_that_works_is_not_refused_for_its_types(tmp_path, unusual):
+    result = taskgen.simulate(tasks(), out=tmp_path / "r.jsonl", agent="oracle", **unusual)
+    assert result.passed == 2
+
+
+def test_options_that_rephrasing_by_rule_ignores_may_be_anything():
+    assert len(list(taskgen.rephrase(tasks(), cache_dir=False, receipts=False, prompt=0))) == 2
+
+
+def test_an_option_that_is_turned_off_is_not_blamed_for_another():
+    with pytest.raises(taskgen.TaskgenError, match='"count" of generate'):
+        taskgen.generate(clock(), on_progress=False, count="5")

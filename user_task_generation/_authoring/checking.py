@@ -6,7 +6,7 @@ from .._catalog.app import App, Catalog
 from .._catalog.loading import Reading, read_files
 from .._catalog.locating import AppFiles, check_app_name, find_app, pair_of, split_name
 from .._catalog.tools import FINISH
-from .._core.argument_types import checks_types
+from .._core.argument_types import explains_types
 from .._core.problems import InvalidFileError, TaskgenError
 from .._files.bundled import BUNDLED_DATA_APPS, is_bundled
 from .._files.output import StrPath
@@ -15,7 +15,7 @@ from .template_checks import check_templates
 from .trials import try_compositions
 
 
-@checks_types
+@explains_types
 def load_app(
     app: StrPath,
     compositions: StrPath | None = None,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from .._core.argument_types import checks_types
+from .._core.argument_types import explains_types
 from .._core.notices import notice
 from .._core.probability import Probability, ProbabilityRange
 from .._core.problems import TaskgenError
@@ -48,7 +48,7 @@ class CodeTaskSet(Struct, frozen=True, kw_only=True):
     isolated: bool
 
 
-@checks_types
+@explains_types
 def generate_code_tasks(
     family: StrPath,
     out_dir: StrPath,

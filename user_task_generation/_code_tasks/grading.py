@@ -10,7 +10,7 @@ from statistics import fmean
 
 from msgspec import Struct
 
-from .._core.argument_types import checks_types
+from .._core.argument_types import explains_types
 from .._core.problems import InvalidFileError, Problem, invalid_file, suggest
 from .._files.json_stream import convert_record, read_lines, read_records
 from .._files.manifest import Manifest, file_hash, read_manifest, write_manifest
@@ -49,7 +49,7 @@ class _GradedTask(Struct, frozen=True):
     hidden_tests: tuple[HiddenTest, ...]
 
 
-@checks_types
+@explains_types
 def grade_code(
     directory: StrPath,
     answers: StrPath | Iterable[Mapping[str, object]],

@@ -1,101 +1,81 @@
-"""Refusing an argument of the wrong type at the public API, with a word on what to pass."""
+"""Saying which argument of a public function had the wrong type, and what to pass."""
 
 import inspect
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
-from enum import Enum
-from functools import cache, wraps
-from types import NoneType, UnionType
-from typing import Literal, NamedTuple, ParamSpec, TypeVar, Union, get_args, get_origin
+from functools import wraps
+from numbers import Number
+from types import UnionType
+from typing import Literal, ParamSpec, TypeVar, Union, get_args, get_origin
 
 from .problems import TaskgenError
-from .task import Task
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+# By the type's name, since some of these belong to higher layers.
+_WANTED = {
+    "int": "a whole number",
+    "float": "a number",
+    "str": "text",
+    "PathLike": "a path",
+    "datetime": "a datetime",
+    "Callable": "a function",
+    "Mapping": "a dict",
+    "App": "an App",
+    "ChatModel": "a model",
+    "Task": "Task records",
+}
+_ADVICE = {
+    "App": "call load_app(name) first",
+    "ChatModel": "call load_model(name) first",
+    "Task": "call read_tasks(path) or generate(app)",
+}
 
 
 class WrongTypeError(TaskgenError, TypeError):
     pass
 
 
-class _Kind(NamedTuple):
-    name: str
-    fits: Callable[[object], bool]
-    advice: str = ""
+def explains_types(function: Callable[P, R]) -> Callable[P, R]:
+    """If a call fails on a type, name the argument that doesn't fit its annotation.
 
-
-def _is_text(value: object) -> bool:
-    return isinstance(value, str | os.PathLike)
-
-
-def _is_number(value: object) -> bool:
-    # By its method, so that NumPy's numbers and fractions count.
-    return hasattr(value, "__float__")
-
-
-def _is_number_or_its_text(value: object) -> bool:
-    return _is_number(value) or (isinstance(value, str) and bool(re.fullmatch(r"[\d.]+", value)))
-
-
-def _are_tasks(value: object) -> bool:
-    if isinstance(value, list | tuple):
-        return all(isinstance(one, Task) for one in value)
-    return isinstance(value, Iterable) and not isinstance(value, str | Mapping)
-
-
-# τ-bench names a user strategy by a member of its own Enum.
-_TEXT = _Kind("text", lambda value: _is_text(value) or isinstance(value, Enum))
-_MODEL = _Kind("a model", lambda value: hasattr(value, "chat"), "call load_model(name) first")
-_KINDS: dict[object, _Kind] = {
-    NoneType: _Kind("None", lambda value: value is None),
-    int: _Kind("a whole number", _is_number),
-    float: _Kind("a number", _is_number_or_its_text),
-    str: _TEXT,
-    Literal: _TEXT,
-    os.PathLike: _Kind("a path", _is_text),
-    Callable: _Kind("a function", callable),
-    Mapping: _Kind("a dict", lambda value: isinstance(value, Mapping)),
-    Iterable[str]: _Kind("a list of names", lambda value: isinstance(value, Iterable)),
-    Iterable[Task]: _Kind("Task records", _are_tasks, "call read_tasks(path) or generate(app)"),
-}
-
-
-def checks_types(function: Callable[P, R]) -> Callable[P, R]:
-    """Check each argument against its annotation, if all of that is known here.
-
-    The others are left to the function. So is `seed`, which may be anything that can be hashed.
+    Nothing is checked beforehand, so a call that works is never refused: `on_progress=False`.
     """
 
-    @cache
-    def expected() -> tuple[inspect.Signature, dict[str, list[_Kind]]]:
-        signature = inspect.signature(function)
-        kinds = {name: _kinds(one.annotation) for name, one in signature.parameters.items()}
-        return signature, kinds | {"seed": []}
-
     @wraps(function)
-    def checked(*args: P.args, **kwargs: P.kwargs) -> R:
-        signature, kinds = expected()
-        title = function.__qualname__.removesuffix(".__init__")
+    def explained(*args: P.args, **kwargs: P.kwargs) -> R:
         try:
-            given = signature.bind(*args, **kwargs).arguments
-        except TypeError:
-            given = {}  # The call below fails in Python's own words.
-        for name, value in given.items():
-            many = signature.parameters[name].kind is inspect.Parameter.VAR_POSITIONAL
-            for one in value if many else [value]:
-                if kinds[name] and not any(kind.fits(one) for kind in kinds[name]):
-                    raise WrongTypeError(_message(title, name, kinds[name], one, many=many))
-        return function(*args, **kwargs)
+            return function(*args, **kwargs)
+        except TaskgenError:
+            raise
+        except (TypeError, AttributeError) as error:
+            if misfit := _misfit(function, args, kwargs):
+                raise misfit from error
+            raise
 
-    return checked
+    return explained
+
+
+def wrong_type(title: str, name: str, wanted: list[str], value: object) -> WrongTypeError:
+    """`wanted` has the names of the types that the argument `name` of `title` may have."""
+    kinds = [one for one in wanted if one in _WANTED and (one != "str" or "PathLike" not in wanted)]
+    advice = "".join(f"; {_ADVICE[one]}" for one in kinds if one in _ADVICE)
+    shown = "None" if value is None else type(value).__name__
+    if isinstance(value, str | os.PathLike):
+        shown = f"{os.fspath(value)!r:.60}"
+        advice = re.sub(r"\((?:name|path)\)", lambda _: f"({os.fspath(value)!r})", advice)
+    elif isinstance(value, list | tuple) and value:
+        shown += f" of {type(value[0]).__name__}"
+    allowed = " or ".join(dict.fromkeys(_WANTED[one] for one in kinds))
+    return WrongTypeError(f'"{name}" of {title}() must be {allowed}, not {shown}{advice}')
 
 
 def name_of(function: object, decorator: str) -> str:
     """The name under which a decorator registers a function."""
     name = getattr(function, "__name__", None)
-    if not callable(function) or not isinstance(name, str):
+    if not isinstance(name, str):
         raise WrongTypeError(
             f"{decorator} takes a function, and uses its name; "
             f"write @{decorator} above a def, with no brackets"
@@ -103,38 +83,47 @@ def name_of(function: object, decorator: str) -> str:
     return name
 
 
-def _kinds(annotation: object) -> list[_Kind]:
-    """What an annotation allows, or nothing if any part of it is unknown."""
-    if isinstance(annotation, str):
-        return [_MODEL, _KINDS[NoneType]] if annotation == "ChatModel | None" else []
-    is_union = get_origin(annotation) in (Union, UnionType)
-    found = [_kind(one) for one in (get_args(annotation) if is_union else [annotation])]
-    return [kind for kind in found if kind] if all(found) else []
+def _misfit(
+    function: Callable[..., object], args: tuple[object, ...], kwargs: Mapping[str, object]
+) -> WrongTypeError | None:
+    signature = inspect.signature(function)
+    title = function.__qualname__.removesuffix(".__init__")
+    try:
+        given = signature.bind(*args, **kwargs).arguments
+    except TypeError:
+        return None
+    # False and None often just turn something off, so they are the last to be blamed.
+    for name, value in sorted(given.items(), key=lambda one: one[1] is None or one[1] is False):
+        parameter = signature.parameters[name]
+        wanted = _types(parameter.annotation)
+        names = [getattr(one, "__name__", "") for one in wanted]
+        if name == "seed" or not set(names) <= {*_WANTED, "NoneType"}:
+            continue
+        many = parameter.kind is parameter.VAR_POSITIONAL
+        for one in value if many else [value]:
+            if not any(_fits(one, kind) for kind in wanted):
+                error = wrong_type(title, name, names, one)
+                is_list = many and isinstance(one, list | tuple)
+                return WrongTypeError(f"{error}; write {title}(*{name})") if is_list else error
+    return None
 
 
-def _kind(member: object) -> _Kind | None:
-    # These two are known by name, since they belong to higher layers.
-    if isinstance(member, type) and member.__name__ == "App":
-        return _Kind("an App", lambda value: isinstance(value, member), "call load_app(name) first")
-    if isinstance(member, type) and member.__name__ == "ChatModel":
-        return _MODEL
-    if isinstance(member, type) and member.__name__ == "datetime":
-        return _Kind("a datetime", lambda value: isinstance(value, member))
-    origin = get_origin(member)
-    return _KINDS.get(member if origin in (None, Iterable) else origin)
+def _types(annotation: object) -> list[type]:
+    """The classes in an annotation, without their parameters. `Iterable[Task]` gives `Task`."""
+    origin, inside = get_origin(annotation), get_args(annotation)
+    if origin in (Union, UnionType):
+        return [kind for member in inside for kind in _types(member)]
+    if origin is Iterable and getattr(inside[0], "__name__", "") == "Task":
+        return [inside[0]]
+    kind = str if origin is Literal else origin or annotation
+    return [kind if isinstance(kind, type) else object]
 
 
-def _message(title: str, name: str, kinds: list[_Kind], value: object, *, many: bool) -> str:
-    names = [kind.name for kind in kinds if kind.name != "None"]
-    if "a path" in names:
-        names.remove("text")
-    advice = next((kind.advice for kind in kinds if kind.advice), "")
-    if _is_text(value):
-        advice = re.sub(r"\((?:name|path)\)", lambda _: f"({str(value)!r})", advice)
-    elif many and isinstance(value, list | tuple):
-        advice = f"write {title}(*{name})"
-    shown = f"{value!r:.60}" if _is_text(value) or value is None else type(value).__name__
-    if isinstance(value, list | tuple) and value:
-        shown += f" of {type(value[0]).__name__}"
-    wanted = " or ".join(dict.fromkeys(names))
-    return f'"{name}" of {title}() must be {wanted}, not {shown}' + (advice and f"; {advice}")
+def _fits(value: object, kind: type) -> bool:
+    if kind.__name__ == "ChatModel":
+        return hasattr(value, "chat")
+    if kind.__name__ == "Task":
+        if isinstance(value, list | tuple):
+            return all(isinstance(one, kind) for one in value)
+        return isinstance(value, Iterable) and not isinstance(value, str | Mapping)
+    return isinstance(value, Number if kind in (int, float) else kind)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from .._core.argument_types import checks_types
+from .._core.argument_types import explains_types
 from .._core.problems import TaskgenError
 from .._core.task import Task
 from .._datasets.dataset import Dataset
@@ -47,7 +47,7 @@ class Environment:
         tasks: a `Task` for each task. For other files, a record with `id` and `instruction`.
     """
 
-    @checks_types
+    @explains_types
     def __init__(
         self,
         tasks: StrPath | TaskStream,

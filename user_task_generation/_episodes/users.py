@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from .._core.argument_types import checks_types
+from .._core.argument_types import explains_types
 from .._core.problems import TaskgenError, suggest
 from .._files.output import StrPath
 from .._models.client import ModelClient
@@ -125,7 +125,7 @@ class User:
         return said.text.replace(STOP, "STOP") or STOP
 
 
-@checks_types
+@explains_types
 def load_user(
     user_strategy: str = "scripted",
     *,

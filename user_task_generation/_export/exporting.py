@@ -12,7 +12,7 @@ from typing import Any, TypeAlias, cast
 from msgspec import Struct
 from msgspec.structs import replace
 
-from .._core.argument_types import checks_types
+from .._core.argument_types import explains_types
 from .._core.notices import notice
 from .._core.problems import TaskgenError, suggest
 from .._core.seeding import derive_seed
@@ -48,7 +48,7 @@ class ExportResult(Struct, frozen=True):
     left_out: dict[str, int]
 
 
-@checks_types
+@explains_types
 def export(
     paths: StrPath | TaskStream | Iterable[StrPath | TaskStream],
     out: StrPath,

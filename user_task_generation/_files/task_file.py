@@ -1,5 +1,6 @@
 """Streams of tasks, and the files that hold them."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
@@ -8,7 +9,7 @@ from typing import BinaryIO
 
 import msgspec
 
-from .._core.argument_types import checks_types
+from .._core.argument_types import explains_types
 from .._core.notices import notice
 from .._core.problems import invalid_file
 from .._core.task import Json, Step, Task, Unstated
@@ -87,16 +88,16 @@ def spooled(stream: TaskStream) -> TaskStream:
     return stored
 
 
-@checks_types
+@explains_types
 def read_tasks(path: StrPath) -> TaskStream:
     """The tasks of a JSON or JSONL file, ours or CUA-Skill's, read in flat memory."""
-    manifest = read_manifest(path)
+    manifest = read_manifest(os.fspath(path))
     if manifest and manifest.kind != "tasks":
         raise invalid_file(path, "wrong-file", f"it holds {manifest.kind}, not tasks")
     return TaskStream(lambda: _read(path), lambda: manifest)
 
 
-@checks_types
+@explains_types
 def write_tasks(tasks: Iterable[Task], path: StrPath) -> int:
     """Replace `path` and its manifest atomically, and return the number of tasks.
 

@@ -10,7 +10,7 @@ import msgspec
 
 from .._catalog.app import App, Catalog
 from .._catalog.format_version import task_format_version
-from .._core.argument_types import checks_types
+from .._core.argument_types import explains_types
 from .._core.clock import resolve_now
 from .._core.cores import usable_cores
 from .._core.counting import count_of
@@ -36,7 +36,7 @@ _DATA_TASKS_WORTH_A_WORKER = 4_000
 _MOST_USEFUL_WORKERS = 8
 
 
-@checks_types
+@explains_types
 def generate(
     app: App,
     *,

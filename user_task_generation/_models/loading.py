@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from .._core.argument_types import checks_types
+from .._core.argument_types import explains_types
 from .._core.problems import TaskgenError, needs_extra, suggest
 from .._core.task import Json
 from .endpoints import PROVIDERS, ServerEndpoint
@@ -21,7 +21,7 @@ _LLM_PACKAGES = ("torch", "transformers", "accelerate")
 _DEFAULT_TIMEOUT = 120
 
 
-@checks_types
+@explains_types
 def load_model(
     name: str | None = None,
     *,

@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from .._core.argument_types import checks_types
+from .._core.argument_types import explains_types, wrong_type
 from .._core.notices import notice
 from .._core.probability import Probability, ProbabilityRange
 from .._core.problems import TaskgenError
@@ -29,7 +30,7 @@ _STUB_TRIES = 8
 _TASKS_BETWEEN_REPORTS = 256
 
 
-@checks_types
+@explains_types
 def rephrase(
     tasks: Iterable[Task],
     *,
@@ -48,6 +49,11 @@ def rephrase(
     are kept in `cache_dir`, and each call is appended to the file `receipts`. `on_progress` is told
     the tasks and the model calls so far.
     """
+    # These two would otherwise fail only when the stream is read.
+    if isinstance(tasks, str | PurePath):
+        raise wrong_type("rephrase", "tasks", ["Task"], tasks)
+    if model is not None and not hasattr(model, "chat"):
+        raise wrong_type("rephrase", "model", ["ChatModel"], model)
     chance = ProbabilityRange.of(probability)
     if reuse < 1:
         raise TaskgenError(f"a paraphrase serves at least 1 task, so reuse can't be {reuse}")

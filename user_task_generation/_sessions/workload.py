@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from .._catalog.bfcl import Function
 from .._catalog.format_version import task_format_version
-from .._core.argument_types import checks_types
+from .._core.argument_types import explains_types
 from .._core.notices import notice
 from .._core.probability import ProbabilityRange
 from .._core.problems import TaskgenError, invalid_file
@@ -55,7 +55,7 @@ class _Vary(Protocol):
     def __call__(self, signature: Signature, *position: str | int) -> Signature | None: ...
 
 
-@checks_types
+@explains_types
 def build_users(
     tasks: StrPath | TaskStream,
     *,

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import msgspec
 
-from .._core.argument_types import checks_types
+from .._core.argument_types import explains_types
 from .._core.notices import notice
 from .._core.problems import TaskgenError, invalid_file
 from .._core.task import Json
@@ -23,7 +23,7 @@ from .._grading.tally import AppErrors, Tally
 from .._grading.verdict import Grade, Verdict, grade_from, harness_failure
 
 
-@checks_types
+@explains_types
 def grade(
     tasks: StrPath | TaskStream,
     calls: StrPath | Iterable[Mapping[str, Json]],

@@ -12,7 +12,7 @@ from typing import Any
 
 from msgspec import UNSET
 
-from .._core.argument_types import checks_types
+from .._core.argument_types import explains_types
 from .._core.notices import notice
 from .._core.problems import TaskgenError, invalid_file
 from .._core.task import Json
@@ -70,7 +70,7 @@ class SimulationResult:
         return f"<SimulationResult: {self.passed} of {self.graded} passed, {self.errored} errored>"
 
 
-@checks_types
+@explains_types
 def simulate(
     tasks: StrPath | TaskStream,
     *,

@@ -6,7 +6,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
-from .._core.argument_types import checks_types
+from .._core.argument_types import explains_types
 from .._core.problems import TaskgenError
 from .._core.seeding import fingerprint
 from .._files.output import StrPath
@@ -27,7 +27,7 @@ class Plugin(NamedTuple):
 LOADED_PLUGINS: dict[Plugin, dict[str, Generator]] = {}
 
 
-@checks_types
+@explains_types
 def load_plugin(path: StrPath) -> None:
     """Run a Python file that registers generators. Loading it again changes nothing."""
     run_plugin(Plugin(str(Path(path).resolve()), read_text(path)))
