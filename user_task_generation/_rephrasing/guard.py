@@ -22,7 +22,7 @@ _QUOTED = re.compile(r'"[^"]*"|“[^“”]*”')
 _WRAPPED = re.compile(r'"([^"]*)"|“([^“”]*)”')
 _NAME = re.compile(r"(?<=[a-z,\0] )[A-Z]\w+")
 _YEAR = re.compile(r"\b(\d{4})-\d\d-\d\d")
-_PLAIN_NUMBER = re.compile(r"-?[\d.,]+")
+_PLAIN_NUMBER = re.compile(r"-?[\d.,:]+")
 _NEGATION = re.compile(r"\b(?:not|no|never|without|off|disabled?|deactivated?)\b|n['’]t\b")
 _QUALIFIER = re.compile(
     r"\b(?:[a-z]{2,}est|\w+(?= than\b)|most|least|best|worst|first|last|next|previous|only|all|"

@@ -12,7 +12,9 @@ _NUMBER_WORDS = (ORDINALS - {"first"}) | frozenset(
 )
 _ANY_NUMBER_WORD = "|".join(sorted(_NUMBER_WORDS, key=lambda word: (-len(word), word)))
 _SPELLED = rf"\b(?:{_ANY_NUMBER_WORD})(?:[ -](?:{_ANY_NUMBER_WORD}|first))*\b"
-_QUANTITY = re.compile(rf"((?<![\w.,:])\d+(?:[.,]\d+)*|{_SPELLED})(?=[ -]?([^\W\d]+))")
+_QUANTITY = re.compile(rf"((?<![\w.,:])\d+(?:[.,:]\d+)*|{_SPELLED})(?=[ -]?([^\W\d]+))")
+_DOTTED_HALF_DAY = re.compile(r"\b([ap])\.m\b")
+_TIMES = re.compile(r"(?<=\d) times(?= -?\d)")
 _PERIODS = {
     "minute": "minutes",
     "hour": "hours hourly",
@@ -74,6 +76,7 @@ def changed_units(old: str, new: str, ignored: Container[str]) -> tuple[list[str
     A unit may be spelled another way, or stand apart from its number: "set the minutes to 5". Any
     other plural after a number, unless it is in `ignored`, must still be somewhere.
     """
+    old, new = (_TIMES.sub(" *", _DOTTED_HALF_DAY.sub(r"\1m", text)) for text in (old, new))
     before, after = _measured(old), _measured(new)
     old_words, new_words = (re.findall(r"[^\W\d]+", text) for text in (old, new))
     lost = _unmatched(before, after, new_words)
