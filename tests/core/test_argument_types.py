@@ -19,6 +19,8 @@ def tasks():
         (lambda: taskgen.generate("retail"), "call load_app('retail') first"),
         (lambda: taskgen.generate(clock(), count="5"), "must be a whole number, not '5'"),
         (lambda: taskgen.generate(clock(), now=2026), "a datetime or text, not int"),
+        (lambda: taskgen.generate(clock(), tags=None), "must be text or a list, not None"),
+        (lambda: taskgen.rephrase(clock()), "must be Task records, not App"),
         (lambda: taskgen.load_app(clock()), "must be a path, not App"),
         (lambda: taskgen.rephrase("t.json"), "call read_tasks('t.json')"),
         (lambda: taskgen.rephrase(tasks(), model="gpt-4o"), "call load_model('gpt-4o') first"),
@@ -68,3 +70,8 @@ def test_options_that_rephrasing_by_rule_ignores_may_be_anything():
 def test_an_option_that_is_turned_off_is_not_blamed_for_another():
     with pytest.raises(taskgen.TaskgenError, match='"count" of generate'):
         taskgen.generate(clock(), on_progress=False, count="5")
+
+
+def test_a_float_that_fails_as_a_count_is_named(tmp_path):
+    with pytest.raises(taskgen.TaskgenError, match="must be a whole number, not float"):
+        taskgen.simulate(tasks(), out=tmp_path / "r.jsonl", agent="oracle", trials=2.0)

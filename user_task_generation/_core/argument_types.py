@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import wraps
-from numbers import Number
+from numbers import Integral, Number
 from types import UnionType
 from typing import Literal, ParamSpec, TypeVar, Union, get_args, get_origin
 
@@ -23,6 +23,7 @@ _WANTED = {
     "datetime": "a datetime",
     "Callable": "a function",
     "Mapping": "a dict",
+    "Iterable": "a list",
     "App": "an App",
     "ChatModel": "a model",
     "Task": "Task records",
@@ -32,6 +33,7 @@ _ADVICE = {
     "ChatModel": "call load_model(name) first",
     "Task": "call read_tasks(path) or generate(app)",
 }
+_ANY_OF_ITS_KIND: dict[type, type] = {int: Integral, float: Number}
 
 
 class WrongTypeError(TaskgenError, TypeError):
@@ -126,4 +128,4 @@ def _fits(value: object, kind: type) -> bool:
         if isinstance(value, list | tuple):
             return all(isinstance(one, kind) for one in value)
         return isinstance(value, Iterable) and not isinstance(value, str | Mapping)
-    return isinstance(value, Number if kind in (int, float) else kind)
+    return isinstance(value, _ANY_OF_ITS_KIND.get(kind, kind))

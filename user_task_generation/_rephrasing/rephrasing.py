@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -50,7 +49,7 @@ def rephrase(
     the tasks and the model calls so far.
     """
     # These two would otherwise fail only when the stream is read.
-    if isinstance(tasks, str | PurePath):
+    if isinstance(tasks, str) or not (isinstance(tasks, Iterable) or hasattr(tasks, "__getitem__")):
         raise wrong_type("rephrase", "tasks", ["Task"], tasks)
     if model is not None and not hasattr(model, "chat"):
         raise wrong_type("rephrase", "model", ["ChatModel"], model)
