@@ -11,44 +11,66 @@ from .speech import OFFERS_MORE, SENTENCE_END
 _I = re.IGNORECASE
 _QUESTION_MARK = re.compile(r"[?？؟](?![\w=])")
 _CLAUSE_END = re.compile(r"[,;:—–(]|\b(?:and|or|but|so)\b", _I)
-_QUESTION_OPENING = re.compile(
-    r"[\W\d_]*(?:(?:wh(?:at|ich|en|ere|o)|how)\b(?! (?:you|i|we)\b)"
-    r"|(?:can|could|would|will|shall|should|may|do|does|did|is|are) "
-    r"(?:you|your|i|we|it|the|this|that)\b)",
-    _I,
+_WH = r"(?:wh(?:at|ich|en|ere|o)|how)\b"
+_INVERTED = (
+    r"(?:can|could|would|will|shall|should|may|do|does|did|is|are) "
+    r"(?:you|your|i|we|it|the|this|that)\b"
 )
+_QUESTION_OPENING = re.compile(rf"[\W\d_]*(?:{_WH}(?! (?:you|i|we)\b)|{_INVERTED})", _I)
+# Its word order makes it a question, even if it ends in a full stop.
+_WH_QUESTION = re.compile(rf"[\W\d_]*{_WH}(?! (?:you|i|we)\b)(?: \w+){{0,3}} {_INVERTED}", _I)
 _REQUEST = re.compile(
     r"\b(?:please|kindly)\b(?! (?:note|allow|be|keep|feel|do not|don['’]t|contact|reach)\b)"
-    r"|\b(?:i|we)(?:['’](?:ll|d)| will| would| do)?(?: (?:just|first|also|still|only))? "
-    r"(?:need|require)\b"
+    r"|\b(?:i|we)(?:['’]\w+)?(?: (?!you\b|not\b)\w+){0,3} (?:need|require|missing)\b"
+    r"|^(?!\W*no).*?\b(?:is|are|be)(?: still| also)? (?:needed|required|missing)\b"
     r"|\b(?:let|tell|give|send) (?:me|us)\b(?! (?:check|look|see|find)\b)"
+    r"|\b(?:like|help|helpful) to know\b|\bcan(?:['’]t|not)\b.{0,80}\bwithout\b"
     r"|\b(?:once|if|until|after|when) you (?:can |could )?(?:provide|confirm|share|specify)\b"
-    r"|^[\W\d_]*(?:provide|confirm|share|specify|reply)\b",
+    r"|^[\W\d_]*(?:just |first )?"
+    r"(?:provide|confirm|share|specify|reply|send|enter|choose|pick|select|state)\b",
     _I,
 )
-_ASKS_TO_SEND = re.compile(r"\b(?:provide|confirm|share|specify|(?:tell|give|send) me)\b", _I)
-_SIGN_OFF = re.compile(r"\b(?:if|should|whenever) (?:you (?:ever )?(?:need|have)|there)\b", _I)
+_SIGN_OFF = re.compile(
+    r"\b(?:if|should|whenever) (?:you (?:ever )?need|(?:you have|there(?:['’]s| is| are)) any"
+    r"|you have (?:questions|concerns)|i can (?:help|assist))|\bhow else\b|\bany questions\b",
+    _I,
+)
+# Beside a sign-off, these words are a part of it.
+_STAY_IN_TOUCH = re.compile(
+    r"[\W_]*+(?:please |just |feel free to )*"
+    r"(?:let (?:me|us) know|tell (?:me|us)|ask|call(?: us)?|get in touch)?[\W_]*",
+    _I,
+)
+_WANTS_DETAILS = re.compile(r"\b(?:tell|give|send) (?:me|us)\b(?! if\b)", _I)
 
 
 def asks_for_something(text: str) -> bool:
     """Whether it has a question or a request, other than "Anything else?" and its like."""
-    return any(map(_asks, SENTENCE_END.split(text)))
+    return text.rstrip().endswith(":") or any(map(_asks, SENTENCE_END.split(text)))
 
 
 def _asks(sentence: str) -> bool:
-    if not (OFFERS_MORE.search(sentence) or _SIGN_OFF.search(sentence)):
-        is_unpunctuated = not sentence.rstrip().endswith((".", "!", ":"))
+    clauses = _CLAUSE_END.split(sentence)
+    if not _signs_off(sentence):
+        is_unpunctuated = not sentence.rstrip().endswith((".", "!"))
         return bool(
             _QUESTION_MARK.search(sentence)
-            or _REQUEST.search(sentence)
-            or (is_unpunctuated and _QUESTION_OPENING.match(sentence))
+            or (_QUESTION_OPENING if is_unpunctuated else _WH_QUESTION).match(sentence)
+            or any(map(_REQUEST.search, clauses))
         )
-    if not OFFERS_MORE.search(sentence):
-        # "If you have the receipt, what is its number?"
-        return bool(_QUESTION_MARK.search(sentence) or _ASKS_TO_SEND.search(sentence))
-    clauses = _CLAUSE_END.split(sentence)
+    # "Before anything else, your email?" One word alone is more likely the user's name.
+    last = clauses[-1]
+    if _QUESTION_MARK.search(last) and len(last.split()) > 1 and not _signs_off(last):
+        return True
+    # "To assist you further, I need your email."
     return any(
-        _QUESTION_OPENING.match(one) or _ASKS_TO_SEND.search(one)
+        _WANTS_DETAILS.search(one)
+        if _signs_off(one)
+        else _QUESTION_OPENING.match(one)
+        or (_REQUEST.search(one) and not _STAY_IN_TOUCH.fullmatch(one))
         for one in clauses
-        if not OFFERS_MORE.search(one)
     )
+
+
+def _signs_off(text: str) -> bool:
+    return bool(OFFERS_MORE.search(text) or _SIGN_OFF.search(text))
