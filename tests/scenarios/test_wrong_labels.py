@@ -90,7 +90,7 @@ def test_only_one_goal_of_a_task_withholds_values():
     assert hiding == {(False, False), (True, False), (False, True)}
 
 
-def write_noting(value_func, goal, kind="string", now=None):
+def write_noting(value_func, goal, kind="string", now=None, compare=None):
     """An app whose one goal stores the pick `value` in the member's record."""
     note = {
         "scenario": [{"pick": "value", "value_func": value_func}],
@@ -100,6 +100,8 @@ def write_noting(value_func, goal, kind="string", now=None):
     data = deepcopy(DATA) | ({"now": now} if now else {})
     for member in data["tables"]["members"]["rows"]:
         member["note"] = 0.0 if kind == "number" else ""
+    if compare:
+        data["tables"]["members"]["compare"] = {"note": compare}
     write_lending({"$introductions": COMPOSITIONS["$introductions"], "note": note}, data)
     change = {"set": {"members[member_id].note": "value"}}
     add_operation("note", change, member_id="string", value=kind)
@@ -120,6 +122,11 @@ def noted(**settings):
         ("{{ value | round | int }}", [12.0], [40.75]),
         ("{{ value | int }}", [12.0], [40.75]),
         ("{{ (value / 1000) | round | int }}k", [5000], [7250]),
+        ("{{ value // 60 }} hours", [60, 180], [130, 400]),
+        ("{% set hours = value // 60 %}{{ hours }} hours", [60, 180], [130]),
+        ("{{ value | hour }} o'clock", ["09:00"], ["14:15"]),
+        ("{{ value | split(' ') | first }}", ["Cher"], ["Ada King"]),
+        ("{{ value[-4:] }}", ["1234"], ["99995678"]),
         ("{{ value | spoken_datetime }}", ["2026-03-04T09:30:00"], ["2026-03-05T10:15:42"]),
     ],
 )
@@ -180,6 +187,13 @@ def test_a_withheld_value_is_true_without_the_words_around_it(value, printed, to
         ("2026-03-04T00:00", "2026-03-04", False),
         ("09:30", "09:30:00", True),
         ("09:30", "09:31", False),
+        ("09:30", "09:30:00-05:00", True),
+        ("09:30", "09:30Z", False),
+        ("2026-03-04T09:30", "2026-03-04t14:30z", True),
+        (2.675, 2.68, True),
+        (2.675, 2.67, True),
+        (2.675, 2.69, False),
+        (2.67, 2.68, False),
         (12.5, 12.501, True),
         (12.5, 12.51, False),
         (0.031, 0.0310001, True),
@@ -194,3 +208,75 @@ def test_stored_times_and_numbers_compare_by_what_they_mean(wanted, sent, passes
     [task] = env.tasks
     arguments = task.steps[-1].arguments | {"value": sent}
     assert graded(env, task, [("note", arguments)]).passed == passes
+
+
+@pytest.mark.parametrize(("sent", "passes"), [(0.1 + 0.012, True), (0.11, False), (0.1121, False)])
+def test_an_exact_field_is_compared_in_all_its_digits(sent, passes):
+    write_noting(one_of(0.112), "Note {{ value }}.", "number", compare="exact")
+    assert not validate("asset")
+    env = Environment(every_task(count=1))
+    [task] = env.tasks
+    arguments = task.steps[-1].arguments | {"value": sent}
+    assert graded(env, task, [("note", arguments)]).passed == passes
+
+
+def test_validation_warns_of_a_given_number_that_grading_would_round():
+    write_noting(one_of(0.112), "Note {{ value }}.", "number")
+    [problem] = validate("asset")
+    assert (problem.severity, problem.code) == ("warning", "rounded-value")
+    assert '"note": "exact"' in problem.message
+
+
+def generator(name, **arguments):
+    return {"name": name, "arguments": arguments}
+
+
+def slots(days):
+    return generator("generate_datetime_range_iso", max_minutes_from_now=days * 24 * 60)
+
+
+WEEKDAY = "{{ value | weekday }} at {{ value | spoken_time }}"
+LETTERS = list("abcdefghijklmnop")
+
+
+@pytest.mark.parametrize(
+    ("value_func", "kind", "goal"),
+    [
+        (slots(7), "string", "{{ value | spoken_date }}"),
+        (slots(7), "string", "{{ value | spoken_time }}"),
+        (slots(28), "string", WEEKDAY),
+        (generator("select_from_options", options=LETTERS, quantity=3), "array", "{{ value[:2] }}"),
+        (
+            generator("generate_random_number", min_value=1, max_value=100, return_float_prob=0),
+            "number",
+            "{{ 'a lot' if value > 90 else 'a little' }}",
+        ),
+    ],
+)
+def test_a_goal_that_fits_other_draws_of_a_generator_makes_no_task(value_func, kind, goal):
+    write_noting(value_func, [f"Note {goal}.", "Note exactly {{ value }}."], kind)
+    assert {"exactly" in task.instruction for task in every_task(count=30)} == {True}
+
+
+def test_a_weekday_gives_a_day_where_only_one_can_be_drawn():
+    write_noting(slots(5), f"Note {WEEKDAY}.")
+    assert len(noted(count=20)) > 10 and not validate("asset")
+
+
+def test_two_options_that_read_alike_make_no_task_however_many_others_there_are():
+    write_noting(one_of(*LETTERS), "Note {{ 'x' if value in ['a', 'b'] else value }}.")
+    assert noted() == set(LETTERS[2:])
+
+
+@pytest.mark.parametrize(
+    ("values", "goal"),
+    [
+        ([30, 60], "{% if value == 30 %}half an hour{% else %}an hour{% endif %}"),
+        ([0.5, 1.5], "{{ 'a half' if value < 1 else 'one and a half' }}"),
+        ([70, 135], "{{ value // 60 }} hours and {{ value % 60 }} minutes"),
+        ([90, 150], "{{ (value // 60) | gives(value) }} and a half hours"),
+    ],
+)
+def test_a_number_that_the_goal_gives_in_other_words_makes_a_task(values, goal):
+    write_noting(one_of(*values), f"Note {goal}.", "number")
+    assert noted() == set(values)

@@ -131,7 +131,7 @@ def _as_list(value: Json, length: int) -> list[Json] | None:
 
 def _same_time(wanted: str, got: str, now: datetime) -> bool:
     """2026-03-04T09:30 is 2026-03-04 09:30:00, and has the clock's offset unless it says."""
-    moments = [parse_moment(wanted), parse_moment(got.strip())]
+    moments = [parse_moment(wanted), parse_moment(got.strip().upper())]
     instants = {
         (day is None, datetime.combine(day or now.date(), time, time.tzinfo or now.tzinfo))
         for day, time in filter(None, moments)

@@ -38,7 +38,7 @@ class Binding:
         files: AssetFiles,
         varying: Collection[str] = (),
     ) -> None:
-        self._name, self._generator, self._files = name, generator, files
+        self.name, self._generator, self._files = name, generator, files
         self.parameters = {key: self._checked(key, value) for key, value in fixed.items()}
         self._prepared: dict[bytes, Draw] = {}
         self.draw: Draw | None = None if varying else self._prepare(self.parameters)
@@ -65,7 +65,7 @@ class Binding:
     def _prepare(self, parameters: dict[str, Json]) -> Draw:
         if isinstance(self._generator, Builtin):
             return self._generator.prepare(parameters, self._files)
-        return _users_draw(self._name, self._generator, parameters)
+        return _users_draw(self.name, self._generator, parameters)
 
 
 @cache

@@ -20,6 +20,7 @@ from ..._runtime.data.matching import ChangeMatcher, ChangeSet
 from ..._runtime.data.search import Locals
 from ..._runtime.running_app import RunningApp
 from ..._templates.expression import UNUSED_RANDOM
+from ..._templates.wording import word
 from ..context import DraftContext, Redraw
 from ..settings import Settings
 from .caching import StartStateCache
@@ -27,6 +28,7 @@ from .keys import KeyCheck
 from .other_values import other_values, partly_printed
 from .picking import ScenarioRunner, SearchLimit
 from .reference import ReferenceRun, data_of, run_reference
+from .shortening import GoalShortenings
 from .wording import GoalChoice, GoalWriter, WordedGoal
 
 # The most rivals whose steps are run for one draft.
@@ -77,6 +79,7 @@ class RequestPlan:
         self.runner = ScenarioRunner(self.scenario, frozenset().union(*given), shared.picks)
         self.writer = GoalWriter(self.scenario, settings)
         self._loop_sources = dict(_loop_names(composition.body))
+        self._shortenings: dict[int, GoalShortenings] = {}
         self._value_picks = [
             one
             for one in self.scenario.statements
@@ -202,8 +205,13 @@ class RequestPlan:
         self, request: Request, situation: Situation, draft: DraftContext
     ) -> None:
         """Another value of a `value_func` pick must change the words, or not change the outcome."""
-        for pick in partly_printed(self._value_picks, request.names, request.goal.stated):
-            for value in other_values(pick, request.names, draft):
+        goal, stated = request.choice.goal, request.goal.stated
+        for pick in partly_printed(self._value_picks, request.names, stated):
+            if goal not in self._shortenings:
+                self._shortenings[goal] = GoalShortenings(self.scenario, goal)
+            context = data_of(situation.app).context()
+            shortening = self._shortenings[goal].of(pick.name, request.names, stated, context)
+            for value in other_values(pick, request.names, shortening, draft):
                 other = request._replace(names=request.names | {pick.name: value})
                 try:
                     runs = self.rival_runs(other, situation, rivals_only=False)
@@ -217,10 +225,11 @@ class RequestPlan:
                     continue
                 if not is_given:
                     raise Redraw(
-                        self.scenario.goals[request.choice.goal].node,
+                        self.scenario.goals[goal].node,
                         "unprinted-value",
-                        f'it reads the same for two values of "{pick.name}" that have different '
-                        "outcomes, so an agent would have to guess; print all of the value",
+                        f'it reads the same when "{pick.name}" is {word(request.names[pick.name])} '
+                        f"as when it is {word(value)}, so an agent would have to guess the "
+                        "outcome; print all of the value",
                     )
 
     def _has_same_outcome(self, request: Request, rival: ReferenceRun) -> bool:

@@ -38,10 +38,10 @@ class Sampler:
         self._catalog, self._settings = catalog, settings
         self._app = DataApp(catalog)
         self._toolkit = Toolkit(tools_of(catalog).values())
-        self._matcher = ChangeMatcher(self._app.grading_rules(settings.now))
+        self.matcher = ChangeMatcher(self._app.grading_rules(settings.now))
         public = f"{self._app.data.policy}\n{self._toolkit.encoded_functions.decode()}"
         keys = KeyCheck(self._app.data, public)
-        self._shared = SharedChecks(self._matcher, keys, StartStateCache(512), StartStateCache())
+        self._shared = SharedChecks(self.matcher, keys, StartStateCache(512), StartStateCache())
         self._plans: dict[str, RequestPlan] = {}
         self._person = shared_first_pick(catalog.compositions)
 
@@ -122,7 +122,7 @@ class Sampler:
                 names = plan.runner.draw(data_of(situation.app), situation.given, context, fixed)
                 request = plan.request(names, situation, context, taken, may_hide=may_hide)
                 plan.check_outcome(request, situation)
-                joined = in_turn([*alone, request], introduction, situation, self._matcher)
+                joined = in_turn([*alone, request], introduction, situation, self.matcher)
             except BrokenGenerator:
                 raise
             except (DeadEnd, Redraw):
@@ -168,7 +168,7 @@ class Sampler:
             printed=list(dict.fromkeys(text for one in parts for text in one.goal.printed if text)),
             questions={k: v for one in parts for k, v in questions_of(one).items()} or None,
             closing=" ".join(
-                closing_of(one, earlier, self._matcher)
+                closing_of(one, earlier, self.matcher)
                 for one, earlier in zip(requests, before, strict=False)
             ),
         )

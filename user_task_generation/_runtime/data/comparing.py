@@ -1,7 +1,7 @@
 """Comparing records under a table's `compare` rules."""
 
 from collections.abc import Iterator, Mapping
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 from typing import NamedTuple
 
 from msgspec.json import encode
@@ -10,6 +10,9 @@ from ..._core.task import Json
 from ..._templates.moments import parse_moment
 
 _CLOSING_PUNCTUATION = ".,;:!?…。！？"
+# Half a cent, and a margin for binary fractions.
+_HALF_A_CENT = 0.005 + 1e-9
+_START = datetime(2000, 1, 1, tzinfo=UTC)
 
 
 class FieldDifference(NamedTuple):
@@ -23,8 +26,8 @@ class FieldDifference(NamedTuple):
 class CompareRules:
     """The rules for a record, or for a part of one. A list's items share its path.
 
-    With `grading`, floats are equal to the cent, a null field equals an absent one, and so do two
-    ISO spellings of one time. A time that has no offset is in `zone`.
+    With `grading`, floats are equal to the cent unless they are `exact`, a null field equals an
+    absent one, and so do two ISO spellings of one time. A time that has no offset is in `zone`.
     """
 
     def __init__(
@@ -32,13 +35,14 @@ class CompareRules:
     ) -> None:
         self._rules, self._grading, self._zone = rules, grading, zone
         self._own = rules.get("", frozenset())
+        self._rounded = _without_noise if "exact" in self._own else _to_the_cent
         self._named = {path.partition(".")[0] for path in rules}
         self._inner: dict[str, CompareRules] = {}
 
     def of_field(self, name: str) -> "CompareRules":
         name = name if name in self._named else "*"
         if name not in self._inner:
-            rules = {"": self._own & {"text"}}
+            rules = {"": self._own & {"text", "exact"}}
             for path, given in self._rules.items():
                 first, _, rest = path.partition(".")
                 if first in (name, "*"):
@@ -49,7 +53,7 @@ class CompareRules:
     def comparable(self, value: Json) -> Json:
         """JSON that is equal for equal values: without ignored fields, and in one spelling.
 
-        A boolean becomes a 1-tuple, since Python takes true for 1.
+        A boolean becomes a 1-tuple, since Python takes true for 1, and a time a pair.
         """
         if isinstance(value, dict):
             fields = ((name, self.of_field(name), value[name]) for name in sorted(value))
@@ -64,10 +68,10 @@ class CompareRules:
         if isinstance(value, bool):
             return (value,)
         if isinstance(value, float):
-            number = _to_the_cent(value) if self._grading else value
+            number = self._rounded(value) if self._grading else value
             return int(number) if number.is_integer() else number
         if self._grading and isinstance(value, str) and ":" in value:
-            value = _in_one_spelling(value, self._zone)
+            value = _instant(value, self._zone) or value
         if isinstance(value, str) and "text" in self._own:
             return " ".join(value.casefold().split()).rstrip(f"{_CLOSING_PUNCTUATION} ")
         return value
@@ -76,15 +80,25 @@ class CompareRules:
         # Python takes true for 1, and their JSON tells them apart.
         if one == other and encode(one) == encode(other):
             return True
-        if isinstance(one, list) and isinstance(other, list) and len(one) != len(other):
-            return False
+        if isinstance(one, list) and isinstance(other, list):
+            if len(one) != len(other):
+                return False
+            if "unordered" not in self._own:
+                return all(map(self.same, one, other))
         # Most fields of a changed record are as they were, so this finds a difference quickly.
         if isinstance(one, dict) and isinstance(other, dict):
+            alike = []
             for name, mine in one.items():
                 if mine != (theirs := other.get(name)):
                     rules = self.of_field(name)
                     if "ignore" not in rules._own and not rules.same(mine, theirs):
                         return False
+                    alike.append(name)
+            if alike:
+                settled = dict.fromkeys(alike, 0)
+                one, other = one | settled, other | settled
+        elif self._grading and "exact" not in self._own and _rounds_a_half_cent(one, other):
+            return True
         return bool(self.comparable(one) == self.comparable(other))
 
     def differences(
@@ -110,14 +124,31 @@ def _to_the_cent(number: float) -> float:
     return round(number, 2) if abs(number) >= 0.1 else float(f"{round(number, 9):.2g}")
 
 
-def _in_one_spelling(text: str, zone: tzinfo) -> str:
-    moment = parse_moment(text)
+def _without_noise(number: float) -> float:
+    """Without the error of binary fractions: 0.1 + 0.2 is 0.3."""
+    return float(f"{number:.13g}")
+
+
+def _rounds_a_half_cent(one: Json, other: Json) -> bool:
+    """Half of 5.35 may be stored as 2.67 or as 2.68, since there are two ways to round it."""
+    if type(one) not in (int, float) or type(other) not in (int, float):
+        return False
+    return any(
+        isinstance(half, float)
+        and abs(half) >= 0.1
+        and abs(half * 100 % 1 - 0.5) < 1e-6
+        and half - _HALF_A_CENT <= rounded <= half + _HALF_A_CENT
+        for half, rounded in ((one, other), (other, one))
+    )
+
+
+def _instant(text: str, zone: tzinfo) -> tuple[bool, timedelta] | None:
+    """Whether it has a date, and the time since a fixed start. None if it is not an ISO time."""
+    moment = parse_moment(text.upper()) if text[0].isdigit() else None
     if moment is None or moment.minute is None:
-        return text
-    if moment.day is None:
-        return moment.minute.isoformat()
-    instant = datetime.combine(moment.day, moment.minute, moment.minute.tzinfo or zone)
-    return f"{instant - datetime.min.replace(tzinfo=UTC)} from year 1"
+        return None
+    instant = datetime.combine(moment.day or _START, moment.minute, moment.minute.tzinfo or zone)
+    return moment.day is not None, instant - _START
 
 
 def _line_up(one: Json, other: Json) -> bool:
