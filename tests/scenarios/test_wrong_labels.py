@@ -280,3 +280,15 @@ def test_two_options_that_read_alike_make_no_task_however_many_others_there_are(
 def test_a_number_that_the_goal_gives_in_other_words_makes_a_task(values, goal):
     write_noting(one_of(*values), f"Note {goal}.", "number")
     assert noted() == set(values)
+
+
+def test_two_records_that_read_alike_are_not_blamed_on_a_value():
+    note = {
+        "scenario": [{"pick": "other", "in": "members"}, options("size", 20, 30)],
+        "goals": ["Note {{ [size, 10] | min }} for someone."],
+        "steps": [call("note", member_id="member.id", value="other.email ~ ([size, 10] | min)")],
+    }
+    write_noting(one_of("a"), "Note {{ value }}.")
+    path = next(Path("asset").rglob("lending_*_composition.json"))
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | {"note": note}))
+    assert [one.code for one in validate("asset")] == ["ambiguous"]

@@ -128,6 +128,9 @@ class RequestPlan:
             and not changed_since(situation.app, request, matcher)
         ):
             raise Redraw(node, "no-outcome", "its steps change nothing, and it has no answer")
+        self._check_rivals(request, situation)
+
+    def _check_rivals(self, request: Request, situation: Situation) -> None:
         for rival in self.rival_runs(request, situation, rivals_only=True):
             if not self._has_same_outcome(request, rival):
                 raise self.ambiguous(request, rival.names)
@@ -224,6 +227,8 @@ class RequestPlan:
                     # The author did not write for a value that the generator can't draw.
                     continue
                 if not is_given:
+                    # The cause may be another record with the same words, and not this value.
+                    self._check_rivals(request, situation)
                     raise Redraw(
                         self.scenario.goals[goal].node,
                         "unprinted-value",
