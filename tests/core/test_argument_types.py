@@ -32,6 +32,7 @@ def tasks():
         (lambda: taskgen.Environment(clock()), "call generate(app) first"),
         (lambda: taskgen.Environment("retail"), 'generate(load_app("retail"))'),
         (lambda: taskgen.Environment(tasks(), max_turns="3"), "of Environment() must be a whole"),
+        (lambda: taskgen.Environment(tasks(), max_turns=None), "a whole number, not None"),
         (lambda: taskgen.simulate(tasks(), out=None, agent="oracle"), '"out" of simulate()'),
         (lambda: taskgen.export(tasks(), "t.csv", format=None), "must be text, not None"),
         (lambda: taskgen.register_generator("ticket"), "write @register_generator above a def"),

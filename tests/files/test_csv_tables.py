@@ -160,6 +160,11 @@ def test_what_a_csv_writer_wrote_is_read_back(tmp_path_factory, rows, delimiter)
     assert cells(read(tmp_path_factory.getbasetemp(), text.getvalue(), "name")) == rows
 
 
+def test_a_value_equal_to_its_columns_name_is_not_taken_for_the_header(tmp_path):
+    table = read(tmp_path, "name,\nAl,x\nname,y\nBo,z\n", "name")
+    assert cells(table) == [["Al", "x"], ["name", "y"], ["Bo", "z"]]
+
+
 def test_first_value_taken_for_a_header_is_named(tmp_path, caplog):
     (tmp_path / "t.csv").write_text("Oslo\nLima\n")
     assert select_from_file(str(tmp_path / "t.csv"), "Oslo") == "Lima"

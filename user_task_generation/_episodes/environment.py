@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from .._core.argument_types import explains_types
+from .._core.argument_types import explains_types, wrong_type
 from .._core.problems import TaskgenError
 from .._core.task import Task
 from .._datasets.dataset import Dataset
@@ -63,6 +63,8 @@ class Environment:
         answers: StrPath | None = None,
         primitive_operation: StrPath | None = None,
     ) -> None:
+        if max_turns is None:
+            raise wrong_type("Environment", "max_turns", ["int"], None)
         check_counts(max_turns=max_turns, max_calls=max_calls)
         self._strategy, self._persona = strategy_named(user), persona
         self._limits = max_turns, max_calls, ask_tool

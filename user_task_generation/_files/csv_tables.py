@@ -116,7 +116,8 @@ def _header_index(rows: list[CsvRow], wanted: set[str]) -> int:
     if not wanted:
         return 0
     # A title fills one cell, so on a tie the header is the first row that fills several.
-    ranks = [(_found(row, wanted), sum(map(bool, row.cells)) > 1) for row in rows]
+    first_wide = next((row for row in rows if len(row.filled) > 1), None)
+    ranks = [(_found(row, wanted), row is first_wide) for row in rows]
     return ranks.index(max(ranks))
 
 
