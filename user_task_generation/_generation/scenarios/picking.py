@@ -104,7 +104,7 @@ class ScenarioRunner:
 
     def __init__(self, scenario: Scenario, given: frozenset[str], cache: StartStateCache) -> None:
         self._statements = statements = scenario.statements
-        self.own_names = tuple(scenario.sources)
+        self._scenario, self.own_names = scenario, tuple(scenario.sources)
         self._bound_at = {
             name: at for at, one in enumerate(statements) for name in names_bound(one)
         }
@@ -217,6 +217,31 @@ class ScenarioRunner:
 
         # On another state than the draft's, even its own picks have to be worked out again.
         return from_statement(0, rivals_only)
+
+    def prints_otherwise(
+        self,
+        state: DataState,
+        names: Locals,
+        changed: str,
+        stated: Sequence[StatedValue],
+        seed: int,
+    ) -> bool:
+        """Whether a pick's new value shows in the words, all other picks being as they are.
+
+        It costs much less than `redo`.
+        """
+        names, context, sources_of = dict(names), state.context(), self._scenario.sources_of
+        try:
+            for at, statement in enumerate(self._statements):
+                if at in self._runners and changed in sources_of(frozenset(names_bound(statement))):
+                    self._run(at, names, context)
+        except AuthorError:
+            return False
+        return any(
+            _text_of(tag, names, context, seed) not in (text, None)
+            for tag, text in stated
+            if changed in sources_of(tag.expression.names)
+        )
 
     def refreshed(self, state: DataState, drawn: Locals) -> Locals:
         """The names with the same picks, as a later state has them. Raises DeadEnd."""

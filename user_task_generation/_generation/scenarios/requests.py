@@ -208,14 +208,17 @@ class RequestPlan:
         self, request: Request, situation: Situation, draft: DraftContext
     ) -> None:
         """Another value of a `value_func` pick must change the words, or not change the outcome."""
-        goal, stated = request.choice.goal, request.goal.stated
+        (goal, _, seed), stated = request.choice, request.goal.stated
+        state = data_of(situation.app)
         for pick in partly_printed(self._value_picks, request.names, stated):
             if goal not in self._shortenings:
                 self._shortenings[goal] = GoalShortenings(self.scenario, goal)
-            context = data_of(situation.app).context()
+            context = state.context()
             shortening = self._shortenings[goal].of(pick.name, request.names, stated, context)
             for value in other_values(pick, request.names, shortening, draft):
                 other = request._replace(names=request.names | {pick.name: value})
+                if self.runner.prints_otherwise(state, other.names, pick.name, stated, seed):
+                    continue
                 try:
                     runs = self.rival_runs(other, situation, rivals_only=False)
                     is_given = all(self._has_same_outcome(request, run) for run in runs)
