@@ -6,13 +6,13 @@ from jinja2 import nodes
 
 from .._core.problems import suggest
 from .._files.node import Node
-from .._templates.expression_compiler import spelling
 from .._templates.expression_filters import DEFAULT_FILTERS, ONE_ITEM_FILTERS
 from .._templates.expression_operators import PRESENCE_TESTS
 from .._templates.filters import PURE_FILTERS
 from .._templates.instrument import variable_of
 from .._templates.placeholders import to_jinja
 from .._templates.sandbox import environment
+from .._templates.spelling import spelling
 from .._templates.template import Template
 from .._templates.time_filters import TIME_FILTERS
 from .shapes import NOTHING, SCALAR, Shape, item_of, merge, merge_all, row_shape

@@ -60,9 +60,11 @@ class DrawnSteps:
         places: where each written step is among them.
         inputs: for each step, those of its mapped arguments.
         constants: the mapped arguments that have no inputs, such as items of a written list.
+            Without `traces`, both stay empty.
     """
 
-    def __init__(self, names: Mapping[str, Json] | None = None) -> None:
+    def __init__(self, names: Mapping[str, Json] | None = None, *, traces: bool = True) -> None:
+        self._traces = traces
         self.specs: list[StepSpec] = []
         self.inputs: list[dict[str, Inputs]] = []
         self.constants: list[Slot] = []
@@ -151,7 +153,8 @@ class DrawnSteps:
         self, link: Link, filled: Sequence[Mapping[str, Json]], context: RenderContext
     ) -> Json:
         """Raises TemplateError."""
-        return link.expression.evaluate(self.names | self.values(link.referents, filled), context)
+        names = self.names | self.values(link.referents, filled) if link.referents else self.names
+        return link.expression.evaluate(names, context)
 
     def inputs_of(self, link: Link) -> Inputs:
         slots = [
@@ -189,7 +192,8 @@ class DrawnSteps:
                 if len(self.specs) == MOST_STEPS:
                     raise self._too_long(f"{MOST_STEPS:,} steps")
                 self._add(item)
-                self._trace(item)
+                if self._traces:
+                    self._trace(item)
                 yield item
             case Maybe():
                 if self._random.random() < item.probability or self._is_untried(item.body):

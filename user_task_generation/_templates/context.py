@@ -13,6 +13,8 @@ from .wording import word
 if TYPE_CHECKING:
     from .language import Language
 
+_PLAIN = frozenset([str, list, dict, int, float])
+
 
 class RenderContext:
     """The clock for spoken dates and the random source for `choose`. One render at a time."""
@@ -37,7 +39,7 @@ class RenderContext:
 
     def bounded(self, value: Json) -> Json:
         """The value, once its size has been counted against the limits."""
-        if isinstance(value, Iterator):
+        if type(value) not in _PLAIN and isinstance(value, Iterator):
             value = [self.bounded(item) for item in value]
         self.spend(len(value) if isinstance(value, str) else self._size(value))
         return value
@@ -59,14 +61,18 @@ class RenderContext:
 
     def _size(self, value: Json) -> int:
         # A list can hold the same list twice, so only a walk that stops early is safe.
-        size, pending = 0, [value]
-        while pending and size <= self.limits.value:
+        size, pending, most = 0, [value], self.limits.value
+        while pending and size <= most:
             item = pending.pop()
-            if isinstance(item, str | range):
+            if isinstance(item, (str, range)):
                 size += len(item)
-            elif isinstance(item, list | tuple | dict):
+            elif isinstance(item, dict):
+                size += 3 * len(item)
+                pending += item
+                pending += item.values()
+            elif isinstance(item, (list, tuple)):
                 size += len(item)
-                pending.extend(item.items() if isinstance(item, dict) else item)
-            elif isinstance(item, int | float) and not abs(item) < MAX_NUMBER:
+                pending += item
+            elif isinstance(item, (int, float)) and not abs(item) < MAX_NUMBER:
                 raise too_much("it makes a number of over 100 digits")
         return size

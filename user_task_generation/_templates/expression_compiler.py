@@ -31,6 +31,7 @@ from .expression_values import (
 )
 from .filters import PURE_FILTERS, Filter
 from .limits import TemplateError
+from .spelling import spelling
 from .wording import word
 
 Names: TypeAlias = Mapping[str, Json]
@@ -77,22 +78,6 @@ def compile_node(node: nodes.Node) -> Closure:
         case nodes.Call():
             return _range(node)
     raise _syntax_error("this can't be used in an expression")
-
-
-def spelling(node: nodes.Node) -> str:
-    """A name and the fields after it, about as they were written."""
-    match node:
-        case nodes.Name(name=name):
-            return f"${{{name}}}" if "." in name else name
-        case nodes.Const(value=value):
-            return repr(value)
-        case nodes.Getattr():
-            return f"{spelling(node.node)}.{node.attr}"
-        case nodes.Getitem():
-            return f"{spelling(node.node)}[{spelling(node.arg)}]"
-        case nodes.Filter(node=nodes.Node() as source):
-            return f"({spelling(source)} | {node.name})"
-    return "..."
 
 
 def _syntax_error(message: str) -> TemplateError:
@@ -223,7 +208,10 @@ def _unary(sign: str, operand: Closure) -> Closure:
 
 def _concatenation(parts: list[Closure]) -> Closure:
     def join(names: Names, context: RenderContext) -> str:
-        words = [word(measured(context, part(names, context))) for part in parts]
+        words = [
+            value if type(value := part(names, context)) is str else word(measured(context, value))
+            for part in parts
+        ]
         context.spend(sum(map(len, words)))
         return "".join(words)
 
@@ -234,7 +222,10 @@ def _comparison(node: nodes.Compare) -> Closure:
     first = compile_node(node.expr)
     links = [(COMPARISONS[link.op], compile_node(link.expr)) for link in node.ops]
     if len(links) == 1:
-        [(holds, second)] = links
+        [(holds, second)], [link] = links, node.ops
+        if link.op == "eq" and isinstance(link.expr, nodes.Const):
+            constant = link.expr.value
+            return lambda names, context: first(names, context) == constant
         return lambda names, context: holds(context, first(names, context), second(names, context))
 
     def chain(names: Names, context: RenderContext) -> bool:
@@ -317,6 +308,10 @@ def _application(
         _signature(function).bind(*leading, *given, **keywords)
     except TypeError as error:
         raise _syntax_error(f"{node.name}: {error}") from None
+    if all(isinstance(one, nodes.Const) for one in node.args + [one.value for one in node.kwargs]):
+        fixed = [one.as_const() for one in node.args]
+        named = {str(one.key): one.value.as_const() for one in node.kwargs}
+        return lambda value, names, context: function(context, value, *fixed, **named)
     return lambda value, names, context: function(
         context,
         value,

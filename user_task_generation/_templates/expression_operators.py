@@ -104,7 +104,7 @@ ARITHMETIC: dict[str, Operator] = {
 
 
 def equal(context: RenderContext, left: Json, right: Json) -> bool:
-    if type(left) is list or type(left) is dict:
+    if (type(left) is list or type(left) is dict) and type(right) is type(left):
         measured(context, left)
     return bool(left == right)
 

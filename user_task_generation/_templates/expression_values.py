@@ -148,12 +148,12 @@ def no_member(spelling: str, owner: Json, key: Json) -> TemplateError:
 
 
 def is_scalar(value: Json) -> bool:
-    return value is None or isinstance(value, str | int | float)
+    return value is None or isinstance(value, (str, int, float))
 
 
 def measured(context: RenderContext, value: Json) -> Json:
     """The value, once all its parts have been counted. Call it before any work on all of them."""
-    return value if is_scalar(value) else context.bounded(value)
+    return value if type(value) is str or is_scalar(value) else context.bounded(value)
 
 
 def copy_value(value: Json, context: RenderContext) -> Json:

@@ -10,11 +10,12 @@ from jinja2 import nodes
 from .._core.task import Json
 from .context import RenderContext
 from .expression import EVALUATION_FAULTS, EXPRESSION, Expression, as_template_error
-from .expression_compiler import Names, spelling
+from .expression_compiler import Names
 from .expression_values import RecordTable, as_items, measured
 from .language import Language
 from .limits import MAX_NESTING, SENTENCE, TemplateError, too_much
 from .placeholders import to_jinja
+from .spelling import spelling
 
 _PARSING = jinja2.Environment()
 

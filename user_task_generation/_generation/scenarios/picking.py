@@ -140,7 +140,8 @@ class ScenarioRunner:
         # The indexes of the items picked so far; None once the names also depend on anything else.
         places: tuple[int, ...] | None = None if given or fixed or not is_unchanged(state) else ()
         for at, statement in enumerate(self._statements):
-            self._test_where(at, names, context)
+            if at in self._where:
+                self._test_where(at, names, context)
             if isinstance(statement, ValuePick):
                 name, places = statement.name, None
                 names[name] = (

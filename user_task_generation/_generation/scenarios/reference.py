@@ -79,7 +79,7 @@ def run_reference(
     """`given` has the names of the scenario, and `results`. Raises Redraw or AuthorError."""
     app = before.fork()
     labelled = dict(given.get(RESULTS, {}))
-    drawn = DrawnSteps(data_of(app).scope() | given | {RESULTS: labelled})
+    drawn = DrawnSteps(data_of(app).scope() | given | {RESULTS: labelled}, traces=False)
     context = data_of(app).context()
     filled: list[dict[str, Json]] = []
     steps, results = [], []

@@ -28,7 +28,7 @@ from ..._core.task import Json
 from ..._files.node import Node
 from ..._templates.context import RenderContext
 from ..._templates.expression import EVALUATION_FAULTS, as_template_error
-from ..._templates.expression_compiler import Closure, compile_node, spelling
+from ..._templates.expression_compiler import Closure, compile_node
 from ..._templates.expression_values import (
     ABSENT,
     RecordTable,
@@ -38,6 +38,7 @@ from ..._templates.expression_values import (
     wrong_type,
 )
 from ..._templates.limits import TemplateError
+from ..._templates.spelling import spelling
 from .search import Locals, Search, bind_loop_names, count_steps, items_of
 from .tables import LiveTable
 from .transaction import Transaction
