@@ -29,6 +29,8 @@ class RecordedAttempt(Struct, frozen=True):
     grade: Json = None
 
     def recorded_failure(self) -> Verdict | None:
+        if self.grade is None:
+            return None
         try:
             verdict = msgspec.convert(self.grade, Verdict)
         except msgspec.ValidationError:

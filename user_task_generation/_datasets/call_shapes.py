@@ -17,6 +17,8 @@ _REPLY_TYPES = ("tool_result", "function_call_output", "tool-result")
 
 def plain_calls(entries: list[Json] | tuple[Json, ...]) -> list[Json]:
     """Each call as `name`, `arguments` and `status`. Text and replies are passed over."""
+    if all(map(_is_plain, entries)):
+        return list(entries)
     return [_plain(one) if isinstance(one, dict) else one for one in entries if not _is_aside(one)]
 
 
@@ -33,6 +35,14 @@ def calls_in(messages: Json) -> list[Json] | None:
             blocks = message.get("content") or message.get("parts")
             calls += filter(_is_call, [message, *(blocks if isinstance(blocks, list) else ())])
     return calls
+
+
+def _is_plain(entry: Json) -> bool:
+    return (
+        isinstance(entry, dict)
+        and entry.keys() == {"name", "arguments"}
+        and isinstance(entry["name"], str)
+    )
 
 
 def _is_call(entry: Json) -> bool:

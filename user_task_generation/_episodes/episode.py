@@ -1,6 +1,6 @@
 """One attempt at one task, driven by the caller."""
 
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from copy import copy, deepcopy
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
@@ -10,13 +10,13 @@ from .._catalog.tools import FINISH, Tool
 from .._core.problems import TaskgenError
 from .._core.seeding import derive_seed
 from .._core.task import Json, Task
-from .._grading.case import Attempt, Case, MadeCall
+from .._grading.case import Attempt, Case, MadeCall, made_call
 from .._grading.comparison import is_write
 from .._grading.judging import judge
 from .._grading.verdict import Grade, Verdict, grade_from
 from .._models.protocol import Message
 from .._models.receipts import Receipt, Totals
-from .._runtime.calls import Call, CheckedCall, Toolkit
+from .._runtime.calls import CheckedCall, Toolkit
 from .._runtime.running_app import CallResult
 from .blame import with_blame
 from .dialogue import Dialogue
@@ -170,7 +170,7 @@ class Episode:
         made, self._made_app = self._made_app, None
         return self._own_app.close(made) if self._own_app else None
 
-    # The rest is for the drivers: `Environment`, `simulate`, `grade`, `serve` and the exports.
+    # The rest is for the drivers: `Environment`, `simulate`, `serve` and the exports.
 
     def _open(self) -> str | None:
         """Have the user speak first. Raises ConversationError if its model fails."""
@@ -217,7 +217,7 @@ class Episode:
         if self._own_app and self._goes_to_own_app(call):
             return self._from_own_app(call, text, self._own_app.call(call))
         result = self._app.run(call)
-        return Exchange(call.name, text, result, _made(call, result))
+        return Exchange(call.name, text, result, made_call(call, result))
 
     def _record(self, text: str | None, exchanges: Sequence[Exchange]) -> None:
         self._log.add_calls(text, exchanges)
@@ -253,28 +253,10 @@ class Episode:
 
         return await asyncio.to_thread(work)
 
-    def _replay(self, calls: Iterable[Call]) -> None:
-        """Make calls that were recorded elsewhere.
-
-        A recorded status is trusted, unless our own app holds the data.
-        """
-        for name, arguments, status in map(msgspec.structs.astuple, calls):
-            if self._app.finished:
-                return
-            call = self._app.check(name, arguments)
-            if status is None or self._app.data is not None:
-                self._log.made.append(_made(call, self._app.run(call)))
-                continue
-            if status == "ok":
-                self._app.accept(call)
-            self._log.made.append(MadeCall(call, status))
-
-    def _verdict(self, order: Sequence[int] = ()) -> Verdict:
-        """`order` is the one in which another conversation's user gave the steps."""
+    def _verdict(self) -> Verdict:
         dialogue = self._dialogue
-        attempt = Attempt(self._log.made, self._app, order or dialogue.order())
         return with_blame(
-            judge(self._case, attempt),
+            judge(self._case, Attempt(self._log.made, self._app, dialogue.order())),
             unsaid=dialogue.unsaid(),
             flags=dialogue.flags,
             error=self._error,
@@ -310,10 +292,6 @@ class Episode:
             expected=_expected(case.task, case) if case.task and self._app.data else msgspec.UNSET,
             changes=tuple(self._app.data.changes()) if self._app.data else msgspec.UNSET,
         )
-
-
-def _made(call: CheckedCall, result: CallResult) -> MadeCall:
-    return MadeCall(call, result.status, app_error=result.error if result.author_error else None)
 
 
 def _expected(task: Task, case: Case) -> ExpectedOutcome:

@@ -34,4 +34,4 @@ def describe(error: BaseException) -> str:
 
 def storable(text: str) -> str:
     """UTF-8 can't hold half of a surrogate pair."""
-    return text.encode(errors="replace").decode()
+    return text if text.isascii() else text.encode(errors="replace").decode()

@@ -11,7 +11,7 @@ from .._catalog.tools import Tool
 from .._core.clock import DEFAULT_NOW
 from .._core.task import Json, OrderGroups, Task, TaskKind
 from .._runtime.calls import CheckedCall, Status, Toolkit
-from .._runtime.running_app import RunningApp
+from .._runtime.running_app import CallResult, RunningApp
 from .expected import ExpectedCall
 from .verdict import Verdict
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 Rules: TypeAlias = Literal["steps", "bfcl"]
 
 
-class MadeCall(NamedTuple):
+class MadeCall(Struct, frozen=True):
     """A call, and what came of it.
 
     Attributes:
@@ -33,6 +33,10 @@ class MadeCall(NamedTuple):
     status: Status
     by_own_app: bool = False
     app_error: str | None = None
+
+
+def made_call(call: CheckedCall, result: CallResult) -> MadeCall:
+    return MadeCall(call, result.status, app_error=result.error if result.author_error else None)
 
 
 class Attempt(NamedTuple):

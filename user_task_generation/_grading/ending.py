@@ -36,12 +36,12 @@ class _SelectingStep:
 
     def has_to_last(self) -> bool:
         """Whether no step that must follow it writes, or uses or replaces what it selects."""
-        for index, later in enumerate(self._targets.tools):
-            if not self._order(self._step, index):
-                continue
-            if later is None or is_write(later):
-                return False
-            touches = any(
+        tools = self._targets.tools
+        following = {at: one for at, one in enumerate(tools) if self._order(self._step, at)}
+        if any(map(is_write, following.values())):
+            return False
+        for index, later in following.items():
+            touches = later and any(
                 one in later.selects or depends_on(later, one) for one in self._tool.selects
             )
             if touches and self._in_same_place(self._targets.reference[index]):

@@ -30,7 +30,9 @@ class TargetCheck:
     def fault(self, step: int, call: int) -> str | None:
         """How the call's targets differ from the step's, in words; None if they don't."""
         tool = self.tools[step]
-        if not self._names or tool is None or self._arrives(step, call, tool):
+        if not self._names or tool is None or step == call < self._copied:
+            return None
+        if self._arrives(step, call, tool):
             return None
         for target in self._names:
             wanted, got = self.reference[step].get(target), self.attempt[call].get(target)
@@ -46,7 +48,21 @@ class TargetCheck:
         return self._follow(zip(self.tools, (step.arguments for step in self._steps), strict=True))
 
     @cached_property
+    def _copied(self) -> int:
+        """How many of the first calls are exactly the first steps, and so have their targets."""
+        for at, (tool, step, made) in enumerate(
+            zip(self.tools, self._steps, self._calls, strict=False)
+        ):
+            # Python takes true and 1.0 for 1, and an expression may not.
+            is_same = made.call.tool is tool and repr(made.call.arguments) == repr(step.arguments)
+            if not is_same or made.status != "ok":
+                return at
+        return min(len(self._steps), len(self._calls))
+
+    @cached_property
     def attempt(self) -> list[Targets]:
+        if self._copied == len(self._steps) == len(self._calls):
+            return self.reference
         return self._follow(
             (made.call.tool if made.status == "ok" else None, made.call.arguments)
             for made in self._calls

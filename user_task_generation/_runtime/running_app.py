@@ -68,7 +68,7 @@ class RunningApp:
     def check(self, name: str, arguments: Json) -> CheckedCall:
         """Whether the call could run now. It changes nothing."""
         call = self._toolkit.check(name, arguments)
-        if call.tool is None or call.refusal:
+        if call.tool is None or call.refusal or not call.tool.requires:
             return call
         for state in missing_states(self._states, call.tool):
             if self._provided.get(state, -1) < 0:
@@ -94,7 +94,8 @@ class RunningApp:
             return
         if tool == FINISH and not call.refusal:
             self.finished = Finish(**call.arguments)
-        self._states = states_after(self._states, tool)
+        if tool.provides or tool.removes:
+            self._states = states_after(self._states, tool)
         if tool.removes:
             self._provided = {
                 state: left - (state in tool.removes) for state, left in self._provided.items()
