@@ -1,7 +1,7 @@
 """One attempt at one task, driven by the caller."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from copy import copy, deepcopy
+from copy import copy
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 import msgspec
@@ -87,7 +87,7 @@ class Episode:
         self._dialogue = Dialogue(_case, _options.users, _options.max_turns, self._seed)
         self._error: Failure | None = None
         self._out_of_calls = False
-        # Where the agent's turn began, among the messages and among the calls.
+        # Where the agent's turn began, among the log's entries and among the calls.
         self._turn_start = (0, 0)
         self.task_id = _case.id
         self.instruction = _case.instruction
@@ -107,7 +107,7 @@ class Episode:
     @property
     def messages(self) -> list[Message]:
         """The conversation so far in OpenAI's chat format, without the system prompt."""
-        return deepcopy([one for one in self._log.messages if one["role"] != "system"])
+        return [one for one in self._log.messages() if one["role"] != "system"]
 
     @property
     def done(self) -> bool:
@@ -141,9 +141,7 @@ class Episode:
         self._log.add_text("assistant", storable(text[:MAX_CHARACTERS]))
         if self.done:
             return None
-        spoken = self._log.messages[self._turn_start[0] :]
-        texts = [one["content"] for one in spoken if one["role"] == "assistant"]
-        return self._hear("\n".join(filter(None, texts)))
+        return self._hear(self._log.said_by_agent(self._turn_start[0]))
 
     async def asay(self, text: str) -> str | None:
         """`say`, without holding up the event loop while a model user works."""
@@ -184,13 +182,13 @@ class Episode:
         reply = self._users_reply(heard)
         if reply is not None:
             self._log.add_text("user", reply)
-        self._turn_start = len(self._log.messages), len(self._log.made)
+        self._turn_start = self._log.entry_count, len(self._log.made)
         return reply
 
     def _users_reply(self, heard: str | None) -> str | None:
         acted = any(made.status == "ok" for made in self._log.made[self._turn_start[1] :])
         try:
-            return self._dialogue.reply(heard, acted=acted, position=len(self._log.messages))
+            return self._dialogue.reply(heard, acted=acted, position=self._log.message_count)
         except ConversationError as error:
             self._error = Failure(error.by, str(error))
             raise
@@ -221,9 +219,10 @@ class Episode:
 
     def _record(self, text: str | None, exchanges: Sequence[Exchange]) -> None:
         self._log.add_calls(text, exchanges)
-        for name, _, result, _ in exchanges:
-            if result.status == "crashed" and not self._error:
-                self._error = Failure("harness", f"the app crashed on {name}: {result.error}")
+        for one in exchanges:
+            if one.result.status == "crashed" and not self._error:
+                message = f"the app crashed on {one.name}: {one.result.error}"
+                self._error = Failure("harness", message)
 
     def _is_question(self, name: str) -> bool:
         return self._options.ask_tool and name == ASK_USER.name
@@ -279,7 +278,7 @@ class Episode:
             trial=self._trial,
             domain=case.task.domain if case.task else "",
             composition=case.task.composition if case.task else "",
-            messages=tuple(self._log.messages),
+            messages=tuple(self._log.messages()),
             calls=self._log.recorded_calls(),
             turns=len(dialogue.said),
             ended=self._ending(),

@@ -3,9 +3,10 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
-from typing import NamedTuple, Self
+from typing import Self
 
 import msgspec
+from msgspec import Struct
 
 from .._core.task import Json
 from .._grading.case import MadeCall
@@ -18,7 +19,7 @@ from .transcript import RecordedCall
 _ENCODE = json.JSONEncoder(ensure_ascii=False).encode
 
 
-class Exchange(NamedTuple):
+class Exchange(Struct, frozen=True):
     """A call as the agent sent it, and its reply.
 
     Attributes:
@@ -32,80 +33,118 @@ class Exchange(NamedTuple):
     made: MadeCall | None
 
 
+class _LoggedCall(Struct, frozen=True):
+    """`reply` is its text, or else compact JSON that still has to be spaced."""
+
+    number: int
+    name: str
+    arguments: str
+    reply: str | bytes
+
+    def reply_text(self) -> str:
+        reply = self.reply
+        return reply if isinstance(reply, str) else msgspec.json.format(reply, indent=0).decode()
+
+
+class _Entry(Struct, frozen=True):
+    """A message, and any calls that it makes."""
+
+    role: str
+    text: str | None
+    calls: list[_LoggedCall] | None = None
+
+
 class Log:
-    """An episode's messages and calls.
+    """An episode's messages and calls. Many drivers read no message, so they are built on demand.
 
     Attributes:
-        messages: in OpenAI's chat format.
         made: the app's calls, for the scorer.
     """
 
     def __init__(
         self, safe_names: Mapping[str, str], watch: Callable[[Message], None] | None = None
     ) -> None:
-        self.messages: list[Message] = []
         self.made: list[MadeCall] = []
         self.call_count = 0
-        self._texts: list[tuple[str, str]] = []
+        self._entries: list[_Entry] = []
+        self._made_as_sent: list[_LoggedCall] = []
         self._safe_names, self._watch = safe_names, watch
 
     def fork(self) -> Self:
         other = copy(self)
-        other.messages, other.made, other._texts = [*self.messages], [*self.made], [*self._texts]
+        other.made, other._entries = [*self.made], [*self._entries]
+        other._made_as_sent = [*self._made_as_sent]
         return other
 
+    @property
+    def message_count(self) -> int:
+        return len(self._entries) + self.call_count
+
+    def messages(self) -> list[Message]:
+        """New copies, in OpenAI's chat format."""
+        return [message for entry in self._entries for message in self._messages_of(entry)]
+
+    @property
+    def entry_count(self) -> int:
+        """The messages other than replies to calls."""
+        return len(self._entries)
+
+    def said_by_agent(self, first_entry: int) -> str:
+        entries = self._entries[first_entry:]
+        return "\n".join(one.text for one in entries if one.role == "assistant" and one.text)
+
     def add_text(self, role: str, text: str) -> None:
-        self._add({"role": role, "content": text})
+        self._add(_Entry(role, text))
 
     def add_calls(self, text: str | None, exchanges: Sequence[Exchange]) -> None:
         """One message of the agent's, and the reply to each of its calls."""
-        ids = [call_id(self.call_count + number) for number in range(len(exchanges))]
-        self.call_count += len(exchanges)
-        tool_calls = [
-            {
-                "id": key,
-                "type": "function",
-                "function": {"name": self._safe_names.get(name, name), "arguments": arguments},
-            }
-            for key, (name, arguments, _, _) in zip(ids, exchanges, strict=True)
-        ]
-        self._add({"role": "assistant", "content": text, "tool_calls": tool_calls})
-        for key, (_, arguments, result, made) in zip(ids, exchanges, strict=True):
+        calls = []
+        for exchange in exchanges:
+            made, reply = exchange.made, exchange.result.reply()
             # msgspec is quicker, but spells some floats of a user's own app in another way.
-            write = as_text if made and made.by_own_app else _reply_text
-            reply = write(result.reply())
+            written = as_text(reply) if made and made.by_own_app else msgspec.json.encode(reply)
+            calls.append(_LoggedCall(self.call_count, exchange.name, exchange.arguments, written))
+            self.call_count += 1
             if made:
                 self.made.append(made)
-                self._texts.append((arguments, reply))
-            self._add({"role": "tool", "tool_call_id": key, "content": reply})
+                self._made_as_sent.append(calls[-1])
+        self._add(_Entry("assistant", text, calls))
 
     def recorded_calls(self) -> tuple[RecordedCall, ...]:
         calls = []
-        for made, (sent, reply) in zip(self.made, self._texts, strict=True):
-            given, unreadable = parse_arguments(sent)
+        for made, sent in zip(self.made, self._made_as_sent, strict=True):
+            given, unreadable = parse_arguments(sent.arguments)
             calls.append(
                 RecordedCall(
                     made.call.name,
-                    sent if unreadable else given,
+                    sent.arguments if unreadable else given,
                     app_error=bool(made.app_error),
-                    **json.loads(reply),
+                    **json.loads(sent.reply),
                 )
             )
         return tuple(calls)
 
-    def _add(self, message: Message) -> None:
-        self.messages.append(message)
+    def _add(self, entry: _Entry) -> None:
+        self._entries.append(entry)
         if self._watch:
-            self._watch(message)
+            for message in self._messages_of(entry):
+                self._watch(message)
+
+    def _messages_of(self, entry: _Entry) -> list[Message]:
+        if entry.calls is None:
+            return [{"role": entry.role, "content": entry.text}]
+        tool_calls, replies = [], []
+        for call in entry.calls:
+            key, name = call_id(call.number), self._safe_names.get(call.name, call.name)
+            function = {"name": name, "arguments": call.arguments}
+            tool_calls.append({"id": key, "type": "function", "function": function})
+            replies.append({"role": "tool", "tool_call_id": key, "content": call.reply_text()})
+        return [{"role": entry.role, "content": entry.text, "tool_calls": tool_calls}, *replies]
 
 
 def call_id(number: int) -> str:
     """Our own ids, since a server's are random. Mistral's API needs nine letters and digits."""
     return f"call{number:05d}"
-
-
-def _reply_text(reply: Json) -> str:
-    return msgspec.json.format(msgspec.json.encode(reply), indent=0).decode()
 
 
 def as_text(value: Json) -> str:

@@ -33,7 +33,7 @@ def _play(task: Task, source: Source) -> Demonstration | None:
         text = oracle.respond(episode.call)
     if not episode.grade().passed:
         return None
-    messages = [one for one in episode._log.messages if one["role"] != "system"]
+    messages = episode.messages
     if task.replies is not None:
         _put_real_replies(task, episode._log.made, messages)
     for place, message in enumerate(messages):

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from copy import copy
 from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
+from msgspec import Struct
+
 from .._catalog.tools import FINISH
 from .._core.task import Json
 from .calls import CheckedCall, Status, Toolkit
@@ -14,7 +16,7 @@ if TYPE_CHECKING:
     from .data.state import DataState
 
 
-class CallResult(NamedTuple):
+class CallResult(Struct, frozen=True):
     """`error` says why a call was refused, or how the app crashed.
 
     `author_error` is set as well if an expression of the app failed, or an invariant broke.
