@@ -60,10 +60,10 @@ class CallComparison:
             reasons += self._explain(index, spare)
         reasons.sort(key=lambda reason: reason.step or 0)
         for call in spare:
-            name, tool, _, refusal = self._calls[call].call
-            if is_write(tool):
-                detail = f": {refusal}" if refusal else ""
-                message = f"this call of {name[:100]} was not asked for{detail}"
+            extra = self._calls[call].call
+            if is_write(extra.tool):
+                detail = f": {extra.refusal}" if extra.refusal else ""
+                message = f"this call of {extra.name[:100]} was not asked for{detail}"
                 reasons.append(Reason("extra-call", message, call=call))
         return reasons
 
@@ -84,7 +84,7 @@ class CallComparison:
             return
         call = min(near, key=lambda call: len(self._wrong(index, call)))
         spare.pop(call, None)
-        _, _, arguments, refusal = self._calls[call].call
+        arguments, refusal = self._calls[call].call.arguments, self._calls[call].call.refusal
         wrong = self._wrong(index, call)
         if self._calls[call].status == "refused" and not (wrong and arguments):
             message = f"{step.name} was refused" + (f": {refusal}" if refusal else "")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
 import msgspec
 from msgspec import Struct
@@ -30,7 +30,7 @@ class Call(Struct, frozen=True):
     status: Status | None = None
 
 
-class CheckedCall(NamedTuple):
+class CheckedCall(Struct, frozen=True):
     """A call as the app reads it.
 
     Attributes:

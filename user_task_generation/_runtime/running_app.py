@@ -5,6 +5,7 @@ from copy import copy
 from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from .._catalog.tools import FINISH
 from .._core.task import Json
@@ -74,7 +75,7 @@ class RunningApp:
             return call
         for state in missing_states(self._states, call.tool):
             if self._provided.get(state, -1) < 0:
-                return call._replace(refusal=f'{call.name} requires "{state}", which does not hold')
+                return replace(call, refusal=f'{call.name} requires "{state}", which does not hold')
         return call
 
     def run(self, call: CheckedCall) -> CallResult:
