@@ -223,3 +223,20 @@ def test_a_change_that_grading_would_not_see_is_no_outcome():
     operations["give_back"]["behavior"][1] = {"set": {"loan.returned": "none"}}
     write_app(operations, COMPOSITIONS, "lending")
     assert list(every_task("give_back")) == []
+
+
+def test_a_statement_that_two_compositions_share_gives_each_draft_its_own_value():
+    own = "loans | selectattr('member_id', 'eq', member.id) | map(attribute='id')"
+
+    def counting(verb, more):
+        scenario = [{"let": {"mine": own}}, {"let": {"total": f"mine | length + {more}"}}]
+        return {"scenario": scenario, "goals": [f"{verb}."], "answer": "total", "steps": []}
+
+    kept = {"$introductions": COMPOSITIONS["$introductions"]}
+    write_lending(kept | {"now": counting("Count", 0), "next": counting("Add one", 1)})
+    answers = {task.instruction.partition("This is ")[2]: task.answer for task in every_task()}
+    assert answers == {
+        f"{name}@example.org. {verb}.": loans + more
+        for name, loans in (("ann", 2), ("bo", 3), ("cy", 1))
+        for verb, more in (("Count", 0), ("Add one", 1))
+    }

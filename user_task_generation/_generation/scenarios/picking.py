@@ -26,7 +26,7 @@ from ...argument_value_generator._binding import GeneratorFailure
 from ...argument_value_generator._builtin import ParameterError
 from ..context import DraftContext
 from ..filling import BrokenGenerator
-from .caching import StartStateCache, is_unchanged
+from .caching import StartStateCache, StatementCache, is_unchanged, statement_caches
 
 # A search may try this many picks, and as many more as there are records.
 MOST_RIVAL_PICKS = 2_000
@@ -51,13 +51,17 @@ class _Items:
     """The items that a `pick` with `in` chooses among."""
 
     def __init__(
-        self, pick: ItemPick, scenario_names: frozenset[str], cache: StartStateCache
+        self,
+        pick: ItemPick,
+        scenario_names: frozenset[str],
+        cache: StartStateCache,
+        by_inputs: StatementCache | None,
     ) -> None:
         source, where = pick.source.expression, pick.where.expression if pick.where else None
-        self.name, self._cache = pick.name, cache
+        self.name, self._cache, self._by_inputs = pick.name, cache, by_inputs
         self._search = at_place(pick.node, Search(pick.name, source, where).all)
         used = source.names | (where.names - {pick.name} if where else frozenset())
-        # The items can be cached only if they depend on no earlier pick.
+        # The items can be indexed only if they depend on no earlier pick.
         self._key = used.isdisjoint(scenario_names) and (
             pick.name,
             source.source,
@@ -67,11 +71,9 @@ class _Items:
 
     def all(self, names: Locals, context: RenderContext, state: DataState) -> Sequence[Json]:
         search: Callable[[], Sequence[Json]] = partial(self._search, names, context)
-        return (
-            self._cache.get((state.start, self._key), search)
-            if self._is_cached(state)
-            else search()
-        )
+        if self._is_cached(state):
+            return self._cache.get((state.start, self._key), search)
+        return self._by_inputs.get(state, names, search) if self._by_inputs else search()
 
     def printing(
         self, stated: Sequence[StatedValue], names: Locals, context: RenderContext, state: DataState
@@ -102,15 +104,22 @@ class _Items:
 class ScenarioRunner:
     """Its methods raise AuthorError. `given` are the names that an introduction binds."""
 
-    def __init__(self, scenario: Scenario, given: frozenset[str], cache: StartStateCache) -> None:
+    def __init__(
+        self,
+        scenario: Scenario,
+        given: frozenset[str],
+        items: StartStateCache,
+        statement_values: StartStateCache,
+    ) -> None:
         self._statements = statements = scenario.statements
         self._scenario, self.own_names = scenario, tuple(scenario.sources)
         self._bound_at = {
             name: at for at, one in enumerate(statements) for name in names_bound(one)
         }
         every, compiler = given | frozenset(self.own_names), StatementCompiler()
+        self._caches = statement_caches(scenario, given, statement_values)
         self._items = {
-            at: _Items(one, every, cache)
+            at: _Items(one, every, items, self._caches.get(at))
             for at, one in enumerate(statements)
             if isinstance(one, ItemPick)
         }
@@ -119,7 +128,6 @@ class ScenarioRunner:
             for at, one in enumerate(statements)
             if not isinstance(one, ItemPick | ValuePick)
         }
-        self._after_first_pick = StartStateCache()
         # Each is tested once its names are bound, so that a dead end costs little. They keep their
         # order, since one may guard the next.
         self._where: dict[int, list[tuple[Closure, Node]]] = {}
@@ -137,13 +145,11 @@ class ScenarioRunner:
         """
         names, context = state.scope() | given, state.context()
         draft._memory = {}
-        # The indexes of the items picked so far; None once the names also depend on anything else.
-        places: tuple[int, ...] | None = None if given or fixed or not is_unchanged(state) else ()
         for at, statement in enumerate(self._statements):
             if at in self._where:
                 self._test_where(at, names, context)
             if isinstance(statement, ValuePick):
-                name, places = statement.name, None
+                name = statement.name
                 names[name] = (
                     fixed[name] if name in fixed else generate_value(statement, names, draft)
                 )
@@ -153,13 +159,8 @@ class ScenarioRunner:
                     items = [item for item in items if item == fixed[statement.name]]
                 if not items:
                     raise DeadEnd(statement.node)
-                place = int(draft.random.random() * len(items))
-                names[statement.name] = items[place]
-                places = (place,) if places == () else None
-            elif places is not None and not isinstance(statement, CheckStatement):
-                work_out = partial(self._bind, at, names, context)
-                names |= self._after_first_pick.get((state.start, at, places), work_out)
-            elif not self._run(at, names, context):
+                names[statement.name] = items[int(draft.random.random() * len(items))]
+            elif not self._run_on(state, at, names, context):
                 assert isinstance(statement, CheckStatement)
                 raise DeadEnd(statement.test.node)
         self._test_where(len(self._statements), names, context)
@@ -209,7 +210,7 @@ class ScenarioRunner:
                     return
                 if as_drawn or isinstance(statement, ValuePick):
                     names.update((name, drawn[name]) for name in names_bound(statement))
-                elif not self._run(at, names, context):
+                elif not self._run_on(state, at, names, context):
                     return
                 if not as_drawn and not prints_alike(at):
                     return
@@ -267,6 +268,13 @@ class ScenarioRunner:
         for holds, node in self._where.get(done, ()):
             if not holds(names, _afresh(context)):
                 raise DeadEnd(node)
+
+    def _run_on(self, state: DataState, at: int, names: Locals, context: RenderContext) -> bool:
+        """`_run`, through the statement's cache if it has one."""
+        if at not in self._caches:
+            return self._run(at, names, context)
+        names |= self._caches[at].get(state, names, partial(self._bind, at, names, context))
+        return True
 
     def _bind(self, at: int, names: Locals, context: RenderContext) -> Locals:
         self._run(at, names, context)

@@ -67,6 +67,7 @@ class SharedChecks(NamedTuple):
     keys: KeyCheck
     picks: StartStateCache
     reads: StartStateCache
+    statements: StartStateCache
 
 
 class RequestPlan:
@@ -76,7 +77,9 @@ class RequestPlan:
         assert composition.scenario is not None
         self.composition, self.scenario, self._shared = composition, composition.scenario, shared
         given = [one.scenario.sources for one in self.scenario.introductions if one.scenario]
-        self.runner = ScenarioRunner(self.scenario, frozenset().union(*given), shared.picks)
+        self.runner = ScenarioRunner(
+            self.scenario, frozenset().union(*given), shared.picks, shared.statements
+        )
         self.writer = GoalWriter(self.scenario, settings)
         self._loop_sources = dict(_loop_names(composition.body))
         self._shortenings: dict[int, GoalShortenings] = {}

@@ -17,7 +17,7 @@ from ..context import DraftContext, Redraw
 from ..filling import BrokenGenerator
 from ..plan import TaskDraft
 from ..settings import Settings
-from .caching import StartStateCache
+from .caching import StartStateCache, new_statement_cache
 from .closing import closing_of, questions_of
 from .joining import in_turn
 from .keys import KeyCheck
@@ -41,7 +41,9 @@ class Sampler:
         self.matcher = ChangeMatcher(self._app.grading_rules(settings.now))
         public = f"{self._app.data.policy}\n{self._toolkit.encoded_functions.decode()}"
         keys = KeyCheck(self._app.data, public)
-        self._shared = SharedChecks(self.matcher, keys, StartStateCache(512), StartStateCache())
+        self._shared = SharedChecks(
+            self.matcher, keys, StartStateCache(512), StartStateCache(), new_statement_cache()
+        )
         self._plans: dict[str, RequestPlan] = {}
         self._person = shared_first_pick(catalog.compositions)
 
