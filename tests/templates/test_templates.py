@@ -188,8 +188,17 @@ SYNTAX = ["{{", "}}", "{%", "%}", "${", "}", "{", "x", " ", "|", "if", "for", "i
 TAGS = ["{{ a }}", "{{ a | quote }}", "{{ '}}' }}", "{{ {'a': {'b': 1}} }}", "{{- a -}}", "{# c #}", "\r\n"]  # fmt: skip
 
 
-@settings(max_examples=500)
-@given(st.lists(st.sampled_from([*SYNTAX, *TAGS, *TAGS, "\u2028", "-"]), max_size=6).map("".join))
+STATEMENTS = ["a", "{{ a }}", "{", "{% if a %}", "{% elif b %}", "{% else %}", "{% endif %}", "{% set a = 1 %}", "{% if '%}' %}"]  # fmt: skip
+IN_AN_IF = st.lists(st.sampled_from(STATEMENTS), max_size=5).map(
+    lambda pieces: "{% if c %}" + "".join(pieces) + "{% endif %}"
+)
+
+
+@settings(max_examples=800)
+@given(
+    IN_AN_IF
+    | st.lists(st.sampled_from([*SYNTAX, *TAGS, *TAGS, "\u2028", "-"]), max_size=6).map("".join)
+)
 def test_a_sentence_parsed_tag_by_tag_has_the_tree_or_the_error_that_jinja_gives(source):
     def outcome(parse):
         try:

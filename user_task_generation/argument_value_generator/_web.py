@@ -2,7 +2,7 @@
 
 import re
 import string
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal, TypeAlias, get_args
 
 from ._builtin import DefaultBound, Draw, ParameterError, bounds, builtin
@@ -38,7 +38,12 @@ def generate_email(
         hosts = [re.sub(r"[\W_]+", "", organization.lower()) + ".example"]
     else:
         hosts = list(phrases("web", "mail_domains"))
+    return _addresses(tuple(hosts), low, high)
 
+
+# An app has many arguments that take an address, and listing them is slow.
+@lru_cache(maxsize=16)
+def _addresses(hosts: tuple[str, ...], low: int, high: int) -> Draw:
     # Each later group of styles is used only if no earlier one has an address that fits.
     for styles in _mailboxes():
         groups = [
