@@ -292,3 +292,10 @@ def test_two_records_that_read_alike_are_not_blamed_on_a_value():
     path = next(Path("asset").rglob("lending_*_composition.json"))
     path.write_text(json.dumps(json.loads(path.read_bytes()) | {"note": note}))
     assert [one.code for one in validate("asset")] == ["ambiguous"]
+
+
+def test_a_value_that_only_the_refusal_depends_on_has_to_be_printed():
+    scenario = [*COMPOSITIONS["renew"]["scenario"], options("age", 12, 30)]
+    write_lending(scenario=scenario, refuse_if="age < 18")
+    [problem] = validate("asset")
+    assert (problem.code, '"age"' in problem.message) == ("unprinted-value", True)

@@ -103,7 +103,8 @@ class DataCompositionReader:
         for condition in where:
             check_expression(condition, shapes)
 
-        used = frozenset().union(*(one.expression.variables for one in [*links, answer] if one))
+        deciding = filter(None, [*links, answer, refuse_if])
+        used = frozenset().union(*(one.expression.variables for one in deciding))
         picks = {one.name: one for one in scenario.statements if isinstance(one, ValuePick)}
         needed = sources_of(used, scenario.sources).intersection(picks)
         goals = _templates(node.each("goals"), shapes)
@@ -118,6 +119,7 @@ class DataCompositionReader:
         read = Scenario(
             statements=scenario.statements,
             sources=scenario.sources,
+            used=used,
             needed=needed,
             where=where,
             goals=goals,
@@ -228,8 +230,8 @@ def _check_printed(
         if not any(pick.name in names for names in printed):
             pick.node.error(
                 "unprinted-value",
-                f'the steps use "{pick.name}" and no goal prints it, so no agent could know it; '
-                "print it, or give the step a fixed value",
+                f'the outcome depends on "{pick.name}" and no goal prints it, so no agent could '
+                "know it; print it, or give the step a fixed value",
             )
     wanted = {pick.name for pick in picks}
     if wanted <= frozenset().union(*printed) and not any(wanted <= names for names in printed):

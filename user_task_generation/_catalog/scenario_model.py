@@ -50,12 +50,14 @@ class Scenario(Struct, frozen=True):
     Attributes:
         sources: for each name that it binds, the names that its value is worked out from, itself
             included. A pick is its own only source.
-        needed: the `value_func` picks that the reference uses, which the user has to give.
+        used: the names that the steps, the answer and `refuse_if` read.
+        needed: the `value_func` picks behind those, which the user has to give.
         introductions: the ways in which the user may say who they are. One comes before the goal.
     """
 
     statements: tuple[ScenarioStatement, ...]
     sources: dict[str, frozenset[str]]
+    used: frozenset[str]
     needed: frozenset[str]
     where: tuple[PlacedExpression, ...]
     goals: tuple[PlacedTemplate, ...]

@@ -9,7 +9,7 @@ from math import trunc
 
 from jinja2 import nodes
 
-from ..._catalog.scenario_model import ValuePick
+from ..._catalog.scenario_model import Scenario, ValuePick
 from ..._core.task import Json
 from ..._runtime.data.search import Locals
 from ..._templates.expression import Expression
@@ -31,12 +31,17 @@ _ISO_PARTS = {"date": "spoken_date", "time": "spoken_time"}
 
 
 def partly_printed(
-    picks: Sequence[ValuePick], names: Locals, stated: Sequence[StatedValue]
+    scenario: Scenario, names: Locals, stated: Sequence[StatedValue]
 ) -> list[ValuePick]:
-    """The picks that the tags don't plainly give in full. Some of them may be given even so."""
+    """The needed picks that the tags don't plainly give. Some may be given even so.
+
+    A pick is not needed if all that the reference makes of it, such as a `let`, is printed.
+    """
     marks = [mark for one in stated if (mark := _mark(one.tag.expression))]
-    given = given_names(marks, names)
-    return [one for one in picks if one.name not in given or _has_seconds(names[one.name])]
+    given = {name for name in given_names(marks, names) if not _has_seconds(names[name])}
+    doubtful = scenario.sources_of(scenario.used - given) - given
+    picks = (one for one in scenario.statements if isinstance(one, ValuePick))
+    return [one for one in picks if one.name in doubtful]
 
 
 def other_values(

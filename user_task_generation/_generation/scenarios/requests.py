@@ -13,7 +13,7 @@ from ..._catalog.composition_model import (
     OneOf,
     StepSpec,
 )
-from ..._catalog.scenario_model import RESULTS, ValuePick
+from ..._catalog.scenario_model import RESULTS
 from ..._core.task import Json
 from ..._runtime.data.interpreter import AuthorError
 from ..._runtime.data.matching import ChangeMatcher, ChangeSet
@@ -83,11 +83,6 @@ class RequestPlan:
         self.writer = GoalWriter(self.scenario, settings)
         self._loop_sources = dict(_loop_names(composition.body))
         self._shortenings: dict[int, GoalShortenings] = {}
-        self._value_picks = [
-            one
-            for one in self.scenario.statements
-            if isinstance(one, ValuePick) and one.name in self.scenario.needed
-        ]
 
     def request(
         self,
@@ -107,7 +102,7 @@ class RequestPlan:
         )
         words = f"{situation.words}\n{request.words}"
         self._shared.keys.check(self.composition, run, words, situation.replies)
-        if self._value_picks:
+        if self.scenario.needed:
             self._check_values_are_given(request, situation, draft)
         return request
 
@@ -213,7 +208,7 @@ class RequestPlan:
         """Another value of a `value_func` pick must change the words, or not change the outcome."""
         (goal, _, seed), stated = request.choice, request.goal.stated
         state = data_of(situation.app)
-        for pick in partly_printed(self._value_picks, request.names, stated):
+        for pick in partly_printed(self.scenario, request.names, stated):
             if goal not in self._shortenings:
                 self._shortenings[goal] = GoalShortenings(self.scenario, goal)
             context = state.context()
