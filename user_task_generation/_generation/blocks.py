@@ -23,9 +23,10 @@ from .settings import Settings
 if TYPE_CHECKING:
     from .scenarios.sampler import Sampler
 
-# The instruction's fingerprint, the content hash, the draft as JSON, and whether a value is
-# unstated. A plain tuple, because a million of them cross between processes.
-Encoded: TypeAlias = tuple[int, str, bytes, bool]
+# The instruction's fingerprint, the content hash, the draft as JSON, whether a value is unstated,
+# and whether it lost a required step but no value. A plain tuple, because a million of them cross
+# between processes.
+Encoded: TypeAlias = tuple[int, str, bytes, bool, bool]
 
 
 class Miss(NamedTuple):
@@ -53,6 +54,7 @@ class Drafter:
         self._catalog, self._settings = catalog, settings
         self._offers_finish = catalog.offers_finish
         self._plans: dict[str, Plan] = {}
+        self._implied = {name for name, one in catalog.operations.items() if one.implied}
         total = fsum(composition.weight for composition in catalog.compositions.values())
         self.shares = {name: one.weight / total for name, one in catalog.compositions.items()}
 
@@ -94,4 +96,7 @@ class Drafter:
             else:
                 record = encode(draft)
                 digest = sha1(record).hexdigest()[:16]
-                yield fingerprint(draft.instruction), digest, record, bool(draft.unstated)
+                has_unstated, lost_a_step = bool(draft.unstated), False
+                for index in () if has_unstated else draft.dropped_steps:
+                    lost_a_step |= draft.steps[index].primitive_operation not in self._implied
+                yield fingerprint(draft.instruction), digest, record, has_unstated, lost_a_step

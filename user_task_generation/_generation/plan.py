@@ -91,9 +91,10 @@ class Plan:
             failure := unmet(composition.where, drawn.template_values(composition, filled), context)
         ):
             raise failure
-        steps = []
+        steps, sentences = [], []
         for index, write_step in enumerate(writers):
-            steps.append(write_step(index, filled[index], context))
+            steps.append(step := write_step(index, filled[index], context))
+            sentences.append(step.instruction)
         end = self._refused_from(context) if composition.refuse_if else None
         dropped: Sequence[int] = ()
         hidden: Sequence[Withheld] = ()
@@ -105,11 +106,11 @@ class Plan:
         else:
             if self._hider:
                 hidden = self._hider.reword(steps, context)
+                sentences = [step.instruction for step in steps]
             dropped = drop(context)
             if end is not None:
                 # A refusal has no such steps to list as dropped, so it asks for them all.
                 dropped = [index for index in dropped if index < end]
-            sentences = [step.instruction for step in steps]
             for index in dropped[::-1]:
                 del sentences[index]
                 if filled[index]:

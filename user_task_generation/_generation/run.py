@@ -158,7 +158,6 @@ class _GeneratedTasks(TaskStream):
                 on_progress=self._on_progress,
                 names=self._names,
                 refusal_share=self._refusal_share,
-                drops_steps=self._drops_steps(),
             )
             if self._catalog.data is None:
                 yield from self._selection

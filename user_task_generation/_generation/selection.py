@@ -21,24 +21,13 @@ _MOST_MISSES_WITH_DATA = 200
 _TASKS_BETWEEN_REPORTS = 64
 _DUPLICATE = Miss("duplicate", "its instructions repeat")
 _ONLY_REFUSALS = "only refusals are left, and --max-refusal-share allows no more"
-_NONE_DROPPED = b'"dropped_steps":[],"unstated":[]'
 
 
 class _KindField(msgspec.Struct, gc=False):
     kind: str = "change"
 
 
-class _OperationField(msgspec.Struct, gc=False):
-    primitive_operation: str
-
-
-class _DroppedFields(msgspec.Struct, gc=False):
-    steps: list[_OperationField]
-    dropped_steps: list[int]
-
-
 _decode_kind = msgspec.json.Decoder(_KindField).decode
-_decode_dropped = msgspec.json.Decoder(_DroppedFields).decode
 
 
 class Selection:
@@ -46,7 +35,6 @@ class Selection:
 
     Args:
         names: the compositions to draw from; by default, all.
-        drops_steps: whether to count the tasks that lost a required step but no value.
     """
 
     def __init__(
@@ -60,12 +48,10 @@ class Selection:
         on_progress: Callable[[int, int], None] | None,
         names: Collection[str] | None = None,
         refusal_share: float = DEFAULT_REFUSAL_SHARE,
-        drops_steps: bool = False,
     ) -> None:
         # By name, so that a formatter that sorts the file's keys changes no task.
         self._names = sorted(catalog.compositions if names is None else names)
-        self._quota, self._drops_steps = RefusalQuota(refusal_share), drops_steps
-        self._implied = {name for name, one in catalog.operations.items() if one.implied}
+        self._quota = RefusalQuota(refusal_share)
         self._catalog, self._open_series, self._count = catalog, open_series, count
         self._allow_duplicates, self._on_progress = allow_duplicates, on_progress
         self._random = stream(seed, catalog.definition.name, "compositions")
@@ -83,13 +69,14 @@ class Selection:
         drafts = self._new_drafts()
         if self._catalog.offers_finish:
             drafts = self._within_quota(drafts)
-        for number, (name, (key, digest, record, has_unstated)) in enumerate(drafts, 1):
+        for number, (name, (key, digest, record, has_unstated, lost_a_step)) in enumerate(
+            drafts, 1
+        ):
             if not self._allow_duplicates:
                 seen.add(key)
             made[name] += 1
             self.with_unstated += has_unstated
-            if self._drops_steps and not has_unstated and _NONE_DROPPED not in record:
-                self.with_lost_step += self._lost_a_step(record)
+            self.with_lost_step += lost_a_step
             task_id = b'%b%06d_%b"' % (starts[name], number, digest.encode())
             yield task_id, b'{"id":%b,%b' % (task_id, record[1:])
             if number == self._count:
@@ -141,13 +128,6 @@ class Selection:
         if not self.made[name] and draft[0] not in self._seen:
             self.kinds["refusal"] += 1
             yield name, draft
-
-    def _lost_a_step(self, record: bytes) -> bool:
-        draft = _decode_dropped(record)
-        for index in draft.dropped_steps:
-            if draft.steps[index].primitive_operation not in self._implied:
-                return True
-        return False
 
     def _order(self) -> Iterator[str]:
         """Each composition once, and then those that are not dry, by weight."""
