@@ -1,6 +1,6 @@
 """One attempt at one task, driven by the caller."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from copy import copy
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
@@ -16,7 +16,7 @@ from .._grading.judging import judge
 from .._grading.verdict import Grade, Verdict, grade_from
 from .._models.protocol import Message
 from .._models.receipts import Receipt, Totals
-from .._runtime.calls import CheckedCall, Toolkit
+from .._runtime.calls import Call, CheckedCall, Toolkit
 from .._runtime.running_app import CallResult
 from .blame import with_blame
 from .dialogue import Dialogue
@@ -168,7 +168,7 @@ class Episode:
         made, self._made_app = self._made_app, None
         return self._own_app.close(made) if self._own_app else None
 
-    # The rest is for the drivers: `Environment`, `simulate`, `serve` and the exports.
+    # The rest is for the drivers: `Environment`, `simulate`, `grade`, `serve` and the exports.
 
     def _open(self) -> str | None:
         """Have the user speak first. Raises ConversationError if its model fails."""
@@ -252,10 +252,27 @@ class Episode:
 
         return await asyncio.to_thread(work)
 
-    def _verdict(self) -> Verdict:
+    def _replay(self, calls: Iterable[Call]) -> None:
+        """Make calls that were recorded elsewhere.
+
+        A recorded status is trusted, unless our own app holds the data.
+        """
+        for recorded in calls:
+            if self._app.finished:
+                return
+            call = self._app.check(recorded.name, recorded.arguments)
+            if recorded.status is None or self._app.data is not None:
+                self._log.made.append(made_call(call, self._app.run(call)))
+                continue
+            if recorded.status == "ok":
+                self._app.accept(call)
+            self._log.made.append(MadeCall(call, recorded.status))
+
+    def _verdict(self, order: Sequence[int] = ()) -> Verdict:
+        """`order` is the one in which another conversation's user gave the steps."""
         dialogue = self._dialogue
         return with_blame(
-            judge(self._case, Attempt(self._log.made, self._app, dialogue.order())),
+            judge(self._case, Attempt(self._log.made, self._app, order or dialogue.order())),
             unsaid=dialogue.unsaid(),
             flags=dialogue.flags,
             error=self._error,

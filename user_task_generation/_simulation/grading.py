@@ -12,15 +12,13 @@ from .._core.problems import TaskgenError, invalid_file
 from .._core.task import Json
 from .._datasets.attempts import IN_MEMORY, RecordedAttempt, listed_attempts, read_attempts
 from .._datasets.dataset import Dataset
-from .._episodes.episode import DEFAULT_MAX_TURNS
-from .._episodes.goal import goal_of
+from .._episodes.episode import Episode, EpisodeOptions
 from .._files.manifest import Manifest, write_manifest
 from .._files.output import StrPath, atomic_write, json_line
 from .._files.replacing import check_output
 from .._files.scratch import IdSample, input_hashes, scratch_database
 from .._files.task_file import TaskStream
-from .._grading.case import Attempt, Case, MadeCall, made_call
-from .._grading.judging import judge
+from .._grading.case import Case
 from .._grading.tally import AppErrors, Tally
 from .._grading.verdict import Grade, Verdict, grade_from, harness_failure
 
@@ -174,11 +172,12 @@ def _verdict(case: Case, attempt: RecordedAttempt, app_errors: AppErrors) -> Ver
     recorded = attempt.recorded_failure()
     if recorded and attempt.ended == "error":
         return recorded
-    replayed = _replay(case, attempt)
-    for made in replayed.calls:
+    episode = Episode(case, EpisodeOptions.scripted())
+    episode._replay(attempt.calls)
+    for made in episode._log.made:
         if made.app_error:
             app_errors.add(made.app_error)
-    verdict = judge(case, replayed)
+    verdict = episode._verdict(attempt.order)
     if recorded and verdict.fault == "agent":
         by_own_app = any(call.status == "refused" for call in attempt.calls) and any(
             reason.code == "bad-ground-truth" for reason in recorded.reasons
@@ -186,19 +185,3 @@ def _verdict(case: Case, attempt: RecordedAttempt, app_errors: AppErrors) -> Ver
         if recorded.fault == "user" or by_own_app:
             return recorded
     return verdict
-
-
-def _replay(case: Case, attempt: RecordedAttempt) -> Attempt:
-    """Make the calls again. A recorded status is trusted, unless our own app holds the data."""
-    app, made = case.start_app(), []
-    for recorded in attempt.calls:
-        if app.finished:
-            break
-        call = app.check(recorded.name, recorded.arguments)
-        if recorded.status is None or app.data is not None:
-            made.append(made_call(call, app.run(call)))
-            continue
-        if recorded.status == "ok":
-            app.accept(call)
-        made.append(MadeCall(call, recorded.status))
-    return Attempt(made, app, attempt.order or goal_of(case, DEFAULT_MAX_TURNS).order)
