@@ -128,13 +128,20 @@ class Flow:
         return reduce(Effect.either, map(self._effect, _alternatives(part)))
 
 
-def branches_of(item: BranchItem) -> Sequence[Branch]:
-    match item:
+def parts_in(part: Branch | BranchItem) -> Iterator[Branch | BranchItem]:
+    """The part, and every step, group and branch inside it, in written order."""
+    yield part
+    match part:
         case StepSpec():
-            return ()
+            return
+        case Branch():
+            inner: Sequence[Branch | BranchItem] = part.items
         case Repeat() | ForEach() | AnyOrder():
-            return (item.body,)
-    return _alternatives(item)
+            inner = (part.body,)
+        case _:
+            inner = _alternatives(part)
+    for one in inner:
+        yield from parts_in(one)
 
 
 def _alternatives(group: Maybe | OneOf | IfElse) -> Sequence[Branch]:

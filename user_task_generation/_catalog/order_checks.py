@@ -1,6 +1,6 @@
 """Warnings about an `any_order` whose items depend on each other."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 
 from .composition_model import (
     AnyOrder,
@@ -13,7 +13,7 @@ from .composition_model import (
     StepSpec,
     origin,
 )
-from .flow import Effect, Flow, branches_of
+from .flow import Effect, Flow, parts_in
 from .model import Operation
 from .things import Things
 
@@ -22,34 +22,20 @@ _CODE = "order-matters"
 
 def check_any_orders(body: Branch, steps: Sequence[StepSpec]) -> None:
     """A state that one item needs from another is an `unmet-requirement`, and not checked here."""
-    if groups := list(_groups(body)):
+    if groups := [one for one in parts_in(body) if isinstance(one, AnyOrder)]:
         things = Things(body, steps)
         for group in groups:
             _check_things(group, steps, things)
             _check_targets(group)
 
 
-def _groups(part: Branch | BranchItem) -> Iterator[AnyOrder]:
-    if isinstance(part, AnyOrder):
-        yield part
-    for inner in _parts(part):
-        yield from _groups(inner)
-
-
-def _parts(part: Branch | BranchItem) -> Sequence[Branch | BranchItem]:
-    return part.items if isinstance(part, Branch) else branches_of(part)
-
-
-def _steps_in(part: Branch | BranchItem) -> Iterator[StepSpec]:
-    if isinstance(part, StepSpec):
-        yield part
-    for inner in _parts(part):
-        yield from _steps_in(inner)
+def _steps_in(item: BranchItem) -> list[StepSpec]:
+    return [one for one in parts_in(item) if isinstance(one, StepSpec)]
 
 
 def _check_things(group: AnyOrder, steps: Sequence[StepSpec], things: Things) -> None:
     """One item must not act on what another creates."""
-    items = [list(_steps_in(item)) for item in group.body.items]
+    items = [_steps_in(item) for item in group.body.items]
     makers: dict[Hashable, dict[int, StepSpec]] = {}
     for number, item in enumerate(items):
         for step in item:

@@ -1,6 +1,6 @@
 """The things that a composition's steps create, use and delete, and using one that is gone."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -10,7 +10,6 @@ from .._templates.expression_json import lone_expression
 from .._templates.limits import TemplateError
 from .composition_model import (
     Branch,
-    BranchItem,
     Fixed,
     ForEach,
     Link,
@@ -19,7 +18,7 @@ from .composition_model import (
     StepSpec,
     origin,
 )
-from .flow import Effect, Facts, Flow, branches_of
+from .flow import Effect, Facts, Flow, parts_in
 
 
 class Thing(NamedTuple):
@@ -59,7 +58,7 @@ class Things:
         self._steps = steps
         self._turns: dict[tuple[int, str], _Turn] = {}
         self._lists: dict[_Turn, list[Hashable]] = {}
-        for loop in _loops(body):
+        for loop in (one for one in parts_in(body) if isinstance(one, ForEach)):
             for name in loop.names:
                 turn = _Turn(loop.body.span, name)
                 self._turns |= {(index, name): turn for index in turn.span}
@@ -170,10 +169,3 @@ def _written_items(link: Link) -> list[Json] | None:
     except TemplateError:
         return None
     return items if isinstance(items, list) else None
-
-
-def _loops(part: BranchItem | Branch) -> Iterator[ForEach]:
-    if isinstance(part, ForEach):
-        yield part
-    for inner in part.items if isinstance(part, Branch) else branches_of(part):
-        yield from _loops(inner)

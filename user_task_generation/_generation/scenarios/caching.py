@@ -76,7 +76,7 @@ def statement_caches(
         if isinstance(statement, ValuePick):
             varying.add(statement.name)
         elif not isinstance(statement, CheckStatement):
-            read, written = _reads(statement)
+            read, written = names_and_text(statement)
             behind = scenario.sources_of(read) | read
             if len(behind & picked) <= 1 and behind.isdisjoint(varying):
                 inputs = tuple(sorted(read & bound))
@@ -87,7 +87,7 @@ def statement_caches(
     return caches
 
 
-def _reads(
+def names_and_text(
     statement: ItemPick | ListStatement | LetStatement,
 ) -> tuple[frozenset[str], list[str | None]]:
     """The names that it reads, and its parts as they are written."""

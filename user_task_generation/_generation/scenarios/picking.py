@@ -26,7 +26,7 @@ from ...argument_value_generator._binding import GeneratorFailure
 from ...argument_value_generator._builtin import ParameterError
 from ..context import DraftContext
 from ..filling import BrokenGenerator
-from .caching import StartStateCache, StatementCache, is_unchanged, statement_caches
+from .caching import StartStateCache, StatementCache, is_unchanged, names_and_text, statement_caches
 
 # A search may try this many picks, and as many more as there are records.
 MOST_RIVAL_PICKS = 2_000
@@ -60,13 +60,9 @@ class _Items:
         source, where = pick.source.expression, pick.where.expression if pick.where else None
         self.name, self._cache, self._by_inputs = pick.name, cache, by_inputs
         self._search = at_place(pick.node, Search(pick.name, source, where).all)
-        used = source.names | (where.names - {pick.name} if where else frozenset())
+        used, written = names_and_text(pick)
         # The items can be indexed only if they depend on no earlier pick.
-        self._key = used.isdisjoint(scenario_names) and (
-            pick.name,
-            source.source,
-            where and where.source,
-        )
+        self._key = used.isdisjoint(scenario_names) and tuple(written)
         self._others = scenario_names - {pick.name}
 
     def all(self, names: Locals, context: RenderContext, state: DataState) -> Sequence[Json]:

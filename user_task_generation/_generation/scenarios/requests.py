@@ -5,14 +5,11 @@ from random import Random
 from typing import NamedTuple
 
 from ..._catalog.composition_model import (
-    Branch,
-    BranchItem,
     Composition,
     ForEach,
-    IfElse,
-    OneOf,
     StepSpec,
 )
+from ..._catalog.flow import parts_in
 from ..._catalog.scenario_model import RESULTS
 from ..._core.task import Json
 from ..._runtime.data.interpreter import AuthorError
@@ -81,7 +78,13 @@ class RequestPlan:
             self.scenario, frozenset().union(*given), shared.picks, shared.statements
         )
         self.writer = GoalWriter(self.scenario, settings)
-        self._loop_sources = dict(_loop_names(composition.body))
+        # The name of each `for`, and the names that its list is made from.
+        self._loop_sources = {
+            name: loop.items.expression.variables
+            for loop in parts_in(composition.body)
+            if isinstance(loop, ForEach)
+            for name in loop.names
+        }
         self._shortenings: dict[int, GoalShortenings] = {}
 
     def request(
@@ -254,22 +257,3 @@ class RequestPlan:
 
 def changed_since(before: RunningApp, request: Request, matcher: ChangeMatcher) -> bool:
     return not matcher.same(matcher.changes_of(data_of(before)), request.changes)
-
-
-def _loop_names(part: Branch | BranchItem) -> Iterator[tuple[str, frozenset[str]]]:
-    """The name of each `for`, and the names that its list is made from."""
-    if isinstance(part, ForEach):
-        yield from ((name, part.items.expression.variables) for name in part.names)
-    match part:
-        case Branch():
-            inner: Sequence[Branch | BranchItem] = part.items
-        case StepSpec():
-            inner = ()
-        case OneOf():
-            inner = part.branches
-        case IfElse():
-            inner = part.body, part.otherwise
-        case _:
-            inner = (part.body,)
-    for one in inner:
-        yield from _loop_names(one)
