@@ -91,6 +91,7 @@ def spooled(stream: TaskStream) -> TaskStream:
 @explains_types
 def read_tasks(path: StrPath) -> TaskStream:
     """The tasks of a JSON or JSONL file, ours or CUA-Skill's, read in flat memory."""
+    # `fspath` fails now on a wrong type, which would otherwise fail only when the tasks are read.
     manifest = read_manifest(os.fspath(path))
     if manifest and manifest.kind != "tasks":
         raise invalid_file(path, "wrong-file", f"it holds {manifest.kind}, not tasks")

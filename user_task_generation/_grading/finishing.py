@@ -8,7 +8,8 @@ from datetime import datetime
 from .._catalog.tools import FINISH
 from .._core.task import Json
 from .._files.json_syntax import JsonFault, decode
-from .._templates.moments import parse_moment
+from .._runtime.data.comparing import HALF_A_CENT
+from .._templates.moments import parse_instant
 from .case import Attempt, Case
 from .matching import pair_in_any_order
 from .verdict import Reason, shown
@@ -16,8 +17,6 @@ from .verdict import Reason, shown
 _NUMBER = re.compile(r"[+-]?(?:(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)(?:\.[0-9]+)?|\.[0-9]+)")
 _LONGEST_NUMBER = 100
 _BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
-# Half a cent, less a margin for binary fractions.
-_TOLERANCE = 0.005 + 1e-9
 
 
 def finishing_reasons(
@@ -102,7 +101,7 @@ def _same_number(wanted: float, got: float) -> bool:
     """To the cent, except that a small number must also be right to three digits."""
     if isinstance(wanted, int):
         return wanted == got
-    return abs(wanted - got) <= min(_TOLERANCE, max(abs(wanted) * 0.005, 1e-9))
+    return abs(wanted - got) <= min(HALF_A_CENT, max(abs(wanted) * 0.005, 1e-9))
 
 
 def _as_number(value: Json) -> float | None:
@@ -131,10 +130,5 @@ def _as_list(value: Json, length: int) -> list[Json] | None:
 
 def _same_time(wanted: str, got: str, now: datetime) -> bool:
     """2026-03-04T09:30 is 2026-03-04 09:30:00, and has the clock's offset unless it says."""
-    moments = [parse_moment(wanted), parse_moment(got.strip().upper())]
-    instants = {
-        (day is None, datetime.combine(day or now.date(), time, time.tzinfo or now.tzinfo))
-        for day, time in filter(None, moments)
-        if time is not None
-    }
-    return all(one and one.minute is not None for one in moments) and len(instants) == 1
+    instant = parse_instant(wanted, now, now.tzinfo)
+    return instant is not None and instant == parse_instant(got.strip().upper(), now, now.tzinfo)

@@ -1,7 +1,7 @@
 """Which arguments of a call differ from those expected, under our own rules."""
 
 from collections.abc import Callable
-from datetime import date, datetime
+from datetime import date
 from functools import partial
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from .._catalog.argument_paths import ArgumentPath
 from .._catalog.tools import Tool
 from .._catalog.value_schemas import default_of, item_schema, property_schemas
 from .._core.task import Json
-from .._templates.moments import parse_moment
+from .._templates.moments import parse_instant
 from .case import Case
 from .expected import ExpectedCall
 
@@ -117,15 +117,10 @@ def _same_text(case: Case, wanted: str, got: str) -> bool:
 
 
 def _same_moment(case: Case, wanted: str, got: str) -> bool:
-    moments = [parse_moment(wanted), parse_moment(got)]
-    instants = []
-    for moment in moments:
-        if moment is None or moment.minute is None:
-            return False
-        zone = moment.minute.tzinfo or case.now.tzinfo
-        day = moment.day or date(2000, 1, 2)
-        instants.append((moment.day is None, datetime.combine(day, moment.minute, zone)))
-    (undated, instant), other = instants
+    ours, other = (parse_instant(one, date(2000, 1, 2), case.now.tzinfo) for one in (wanted, got))
+    if ours is None:
+        return False
+    has_date, instant = ours
     # A spoken time stops at the minute, so seconds count only if the instruction prints them.
     spoken = instant if wanted in case.instruction else instant.replace(second=0, microsecond=0)
-    return other in ((undated, instant), (undated, spoken))
+    return other in (ours, (has_date, spoken))

@@ -1,7 +1,7 @@
 """ISO dates and times as people say them. The clock's own year and offset go unsaid."""
 
 import re
-from datetime import date, datetime, time
+from datetime import date, datetime, time, tzinfo
 from typing import NamedTuple
 
 from .._core.task import Json
@@ -32,6 +32,18 @@ def parse_moment(value: Json) -> Moment | None:
         )
     except ValueError:
         return None
+
+
+def parse_instant(text: str, day: date, zone: tzinfo | None) -> tuple[bool, datetime] | None:
+    """Whether an ISO time has a date, and the instant that it names. None for any other text.
+
+    `day` and `zone` stand in for what the text leaves out.
+    """
+    moment = parse_moment(text)
+    if moment is None or moment.minute is None:
+        return None
+    instant = datetime.combine(moment.day or day, moment.minute, moment.minute.tzinfo or zone)
+    return moment.day is not None, instant
 
 
 def month_and_day(day: date) -> str:

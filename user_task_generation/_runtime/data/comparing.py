@@ -7,11 +7,11 @@ from typing import NamedTuple
 from msgspec.json import encode
 
 from ..._core.task import Json
-from ..._templates.moments import parse_moment
+from ..._templates.moments import parse_instant
 
 _CLOSING_PUNCTUATION = ".,;:!?…。！？"
 # Half a cent, and a margin for binary fractions.
-_HALF_A_CENT = 0.005 + 1e-9
+HALF_A_CENT = 0.005 + 1e-9
 _START = datetime(2000, 1, 1, tzinfo=UTC)
 
 
@@ -137,18 +137,15 @@ def _rounds_a_half_cent(one: Json, other: Json) -> bool:
         isinstance(half, float)
         and abs(half) >= 0.1
         and abs(half * 100 % 1 - 0.5) < 1e-6
-        and half - _HALF_A_CENT <= rounded <= half + _HALF_A_CENT
+        and half - HALF_A_CENT <= rounded <= half + HALF_A_CENT
         for half, rounded in ((one, other), (other, one))
     )
 
 
 def _instant(text: str, zone: tzinfo) -> tuple[bool, timedelta] | None:
     """Whether it has a date, and the time since a fixed start. None if it is not an ISO time."""
-    moment = parse_moment(text.upper()) if text[0].isdigit() else None
-    if moment is None or moment.minute is None:
-        return None
-    instant = datetime.combine(moment.day or _START, moment.minute, moment.minute.tzinfo or zone)
-    return moment.day is not None, instant - _START
+    found = parse_instant(text.upper(), _START, zone) if text[0].isdigit() else None
+    return (found[0], found[1] - _START) if found else None
 
 
 def _line_up(one: Json, other: Json) -> bool:
